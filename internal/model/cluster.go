@@ -1,0 +1,90 @@
+package model
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// Cluster is what Kubernetes says, at one instant.
+type Cluster struct {
+	// Endpoint is the API server's URL as davit reaches it. Authorities holds the SHA-256, in hex, of each of its CA certificates.
+	Endpoint    string
+	Authorities []string
+
+	// Nodes is sorted by name.
+	Nodes []*Node
+	// Pending holds the unbound workload pods that davit serves, sorted by namespace and name: not deleted, not gated,
+	// not expendable. The scheduler may not have judged them yet.
+	Pending []*Pod
+	// DaemonSets holds one pod for each DaemonSet, as its controller would make it but tied to no node.
+	DaemonSets   []*Pod
+	Workloads    map[WorkloadKey]Workload
+	Budgets      []*Budget
+	Surroundings *Surroundings
+
+	// NodeBalancers is set if a Service of type LoadBalancer or NodePort may send traffic through any node.
+	NodeBalancers bool
+
+	// Priorities is the priority expander's ConfigMap, highest first.
+	Priorities   []PriorityTier
+	Reservations []*Reservation
+	Quotas       []*Quota
+	Pauses       []Pause
+
+	// Blind names each resource that could not be read, in lower-case plural ("poddisruptionbudgets"). An unread
+	// resource must never make a step look safe.
+	Blind map[string]bool
+	// Stale is set while the node or pod watch is broken.
+	Stale    bool
+	Findings []Finding
+}
+
+// PriorityTier is one level of the priority expander. Patterns are valid, unanchored regular expressions.
+type PriorityTier struct {
+	Priority int
+	Patterns []string
+}
+
+// Reservation is room kept for pods that do not exist: headroom, a CapacityBuffer or a ProvisioningRequest.
+type Reservation struct {
+	// Source is the object that asks for the room.
+	Source Object
+	Sets   []PodSet
+	// Atomic launches for all of the pods or for none. CheckOnly never launches.
+	Atomic, CheckOnly bool
+}
+
+// PodSet is a number of copies of one pod.
+type PodSet struct {
+	Pod   *Pod
+	Count int
+}
+
+// Quota caps the total capacity of the nodes that its selector matches.
+type Quota struct {
+	Name     string
+	Selector labels.Selector
+	// Limits is by resource name: "cpu" in millicores, "memory" in bytes, "nodes" as a count.
+	Limits map[string]int64
+}
+
+// Pause is a brake set by `davit pause`.
+type Pause struct {
+	// All stops scale-up too.
+	All bool `json:"all,omitempty"`
+	// Group is empty for every group.
+	Group GroupName `json:"group,omitempty"`
+	// Until is zero for a pause that lasts until it is lifted.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Paused reports whether a group's scale-down and scale-up are paused.
+func (c *Cluster) Paused(group GroupName, now time.Time) (down, up bool) {
+	for _, p := range c.Pauses {
+		if (p.Group == "" || p.Group == group) && (p.Until.IsZero() || now.Before(p.Until)) {
+			down, up = true, up || p.All
+		}
+	}
+	return down, up
+}
