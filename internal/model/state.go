@@ -37,6 +37,19 @@ type State struct {
 	// Surplus holds the instances that came with no pods in mind, and when.
 	Surplus    map[InstanceID]time.Time `json:"surplus,omitempty"`
 	LastRepair time.Time                `json:"lastRepair,omitzero"`
+
+	// ClusterName is the name that the cluster's own nodes last gave it.
+	ClusterName string `json:"clusterName,omitempty"`
+	// Sighted is never stored: a new process cannot know what happened while none was looking.
+	Sighted Sighting `json:"-"`
+}
+
+// Sighting is what this process saw when it last looked. Its maps are replaced, never edited.
+type Sighting struct {
+	// Groups holds each candidate group's ARN.
+	Groups map[GroupName]string
+	// Nodes holds the instances that had a Node.
+	Nodes map[InstanceID]bool
 }
 
 // NewState is an empty state whose maps are ready for use. Decode stored state into one.
@@ -126,6 +139,8 @@ type Absence struct {
 	// Launched is set if davit launched it, and WasNode if it has been a Node here.
 	Launched bool `json:"launched,omitempty"`
 	WasNode  bool `json:"wasNode,omitempty"`
+	// Witnessed is set if davit saw it appear, so that Since is its age.
+	Witnessed bool `json:"witnessed,omitempty"`
 }
 
 // LearnedShape is the stable facts of real nodes of one group, template version and instance type.
