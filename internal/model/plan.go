@@ -108,7 +108,9 @@ type Replacement struct {
 	Nodes  []NodeName
 	Cause  Cause
 	Saving Price
-	Reason Reason
+	// Baseline is set for CauseCheaper. The controller keeps it in State.
+	Baseline *Baseline
+	Reason   Reason
 }
 
 // Abort calls off a node's drain or retirement.

@@ -37,6 +37,8 @@ type State struct {
 	// Surplus holds the instances that came with no pods in mind, and when.
 	Surplus    map[InstanceID]time.Time `json:"surplus,omitempty"`
 	LastRepair time.Time                `json:"lastRepair,omitzero"`
+	// Baseline is that of the last replacement by cheaper nodes, unless it was dropped before any drain.
+	Baseline *Baseline `json:"baseline,omitempty"`
 
 	// ClusterName is the name that the cluster's own nodes last gave it.
 	ClusterName string `json:"clusterName,omitempty"`
@@ -178,4 +180,12 @@ type Dispute struct {
 type Retirement struct {
 	Cause Cause     `json:"cause"`
 	Since time.Time `json:"since"`
+}
+
+// Baseline is the cluster's load and bill before a replacement by cheaper nodes. Under the same load the next one
+// starts only if the bill has fallen, so replacements end even where the scheduler packs worse than planned.
+type Baseline struct {
+	At   time.Time `json:"at"`
+	Load Resources `json:"load"`
+	Bill Price     `json:"bill"`
 }
