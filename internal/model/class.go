@@ -19,6 +19,10 @@ type PodClass struct {
 	Reach []Reach `json:"reach,omitempty"`
 	// Features lists what a node must have among its declared features.
 	Features []string `json:"features,omitempty"`
+	// Drivers lists the CSI drivers that must have registered on the node.
+	Drivers []string `json:"drivers,omitempty"`
+	// Devices is a digest of what the pod's device claims ask for, which keeps pods that ask otherwise out of the class.
+	Devices string `json:"devices,omitempty"`
 	// Stuck says why no node at all can take the pod, such as a claim that does not exist.
 	Stuck string `json:"stuck,omitempty"`
 	// Unmodelled names what the pod uses that davit cannot judge. Such a pod is never assumed movable.
@@ -57,7 +61,9 @@ type Volume struct {
 	// Claim is the name of the claim in the pod's namespace; empty for a disk that the pod names itself.
 	Claim string `json:"claim,omitempty"`
 	// Ephemeral is set if the claim is made for the pod and goes with it.
-	Ephemeral bool `json:"ephemeral,omitempty"`
+	// StorageClass is then the one that its template names, if any.
+	Ephemeral    bool   `json:"ephemeral,omitempty"`
+	StorageClass string `json:"storageClass,omitempty"`
 	// Driver is the CSI driver whose attach limit the volume counts against, if any. ID is the same for all its users.
 	Driver string `json:"driver,omitempty"`
 	ID     string `json:"id,omitempty"`
@@ -74,6 +80,6 @@ type DeviceClaim struct {
 	Own bool `json:"own,omitempty"`
 	// Spec is nil if the claim is unknown.
 	Spec *resourcev1.DeviceClaim `json:"spec,omitempty"`
-	// Allocation is nil until the claim has devices.
-	Allocation *resourcev1.AllocationResult `json:"allocation,omitempty"`
+	// Settled is set if the claim has devices and keeps them wherever the pod goes. The class's Reach says where they are.
+	Settled bool `json:"settled,omitempty"`
 }

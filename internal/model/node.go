@@ -16,7 +16,9 @@ type Node struct {
 	Allocatable   Resources
 	// AttachLimits is the number of volumes allowed for each CSI driver that states one.
 	AttachLimits map[string]int
-	Devices      *NodeDevices
+	// CSIDrivers lists the drivers that have registered on a real node.
+	CSIDrivers []string
+	Devices    *NodeDevices
 	// DeclaredFeatures is status.declaredFeatures.
 	DeclaredFeatures []string
 	// Pods is sorted by namespace and name.
