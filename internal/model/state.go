@@ -37,6 +37,8 @@ type State struct {
 	// Surplus holds the instances that came with no pods in mind, and when.
 	Surplus    map[InstanceID]time.Time `json:"surplus,omitempty"`
 	LastRepair time.Time                `json:"lastRepair,omitzero"`
+	// NoNominations is set while RBAC forbids davit to update pods/status.
+	NoNominations bool `json:"noNominations,omitempty"`
 	// Baseline is that of the last replacement by cheaper nodes, unless it was dropped before any drain.
 	Baseline *Baseline `json:"baseline,omitempty"`
 
@@ -98,6 +100,10 @@ type GroupState struct {
 	// SuspendedAt is when davit suspended AZRebalance. Overruled is set once someone else has resumed it.
 	SuspendedAt time.Time `json:"suspendedAt,omitzero"`
 	Overruled   bool      `json:"overruled,omitempty"`
+	// SuspensionSeen tells a suspension that someone lifted from one that never took effect.
+	SuspensionSeen bool `json:"suspensionSeen,omitempty"`
+	// ResumedAt is when davit last resumed AZRebalance, which a stale read may not show.
+	ResumedAt time.Time `json:"resumedAt,omitzero"`
 	// Hooked is set once davit has installed its hook.
 	Hooked bool `json:"hooked,omitempty"`
 	// Protected lists the instances that davit protected from scale-in.
@@ -116,6 +122,8 @@ type Slot struct {
 	Opened time.Time `json:"opened"`
 	// Token is the LaunchInstances token, shared by the slots of one call; empty on the desired-capacity path.
 	Token string `json:"token,omitempty"`
+	// Requested is the capacity that the token's call asks for; a replay must ask for the same.
+	Requested int `json:"requested,omitempty"`
 	// Instance is empty until AWS has named one. It may be named before any read lists it.
 	Instance InstanceID `json:"instance,omitempty"`
 	Booked   []Booking  `json:"booked,omitempty"`
