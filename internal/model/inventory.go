@@ -29,16 +29,19 @@ type GroupFacts struct {
 	// Named is set if --nodes names the group, and holds the bounds given there.
 	Named *Bounds
 	Tags  map[string]string
-	// Zones is sorted.
+	// Zones is sorted. It is empty for a group of subnets alone whose zones nothing has revealed yet.
 	Zones     []Zone
 	Subnets   []string
 	Instances []Instance
-	// Choices lists the types that the group may launch, in its own order.
+	// Choices lists the types that the group may launch, in its own order. It is empty if they cannot be found out.
 	Choices []TypeChoice
 	// Prioritized is set if the group takes the first choice that has capacity.
 	Prioritized bool
 	Market      Market
 	Template    Template
+	// Unread is set while the template has not been read for a passing reason, such as throttling. Its user data may
+	// name another cluster, so tags and --nodes prove nothing yet.
+	Unread bool
 	// Suspended lists suspended processes, such as Launch and AZRebalance.
 	Suspended         []string
 	WarmPool          bool
