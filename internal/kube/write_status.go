@@ -26,6 +26,9 @@ const (
 	KeyPauses = "davit-pauses"
 )
 
+// LabelStatus marks the status ConfigMap, so that commands find the controller in any namespace.
+const LabelStatus = "davit/status"
+
 // StatusTimeLayout is the layout of the times in Cluster Autoscaler's status.
 const StatusTimeLayout = "2006-01-02 15:04:05.999999999 -0700 MST"
 
@@ -148,6 +151,7 @@ func (w *Writer) editStatus(ctx context.Context, edit func(*corev1.ConfigMap) er
 		if configMap.Data == nil {
 			configMap.Data = map[string]string{}
 		}
+		metav1.SetMetaDataLabel(&configMap.ObjectMeta, LabelStatus, "true")
 		if err := edit(configMap); err != nil {
 			return err
 		}

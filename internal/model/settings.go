@@ -24,6 +24,7 @@ type Settings struct {
 	ScaleDown ScaleDownSettings
 	Replace   ReplaceSettings
 	Drain     DrainSettings
+	Capacity  CapacitySettings
 }
 
 // Discovery selects the candidate groups.
@@ -74,6 +75,9 @@ type ScaleUpSettings struct {
 	BalanceSimilar  bool
 	BalancingLabels []string
 	BalancingIgnore []string
+	Similarity      Similarity
+	// ShapeLifetime is how long a shape learned from a node is trusted after the last such node has gone.
+	ShapeLifetime time.Duration
 	// MaxSurplus caps the nodes that one launch may add only to reach a zone.
 	MaxSurplus int
 
@@ -81,11 +85,26 @@ type ScaleUpSettings struct {
 	InitialBackoff, MaxBackoff, BackoffReset          time.Duration
 }
 
+// Similarity is how far two groups' nodes may differ, as a share of the larger amount, and still be balanced together.
+type Similarity struct{ Memory, Allocatable, Free float64 }
+
+// CapacitySettings turn on the APIs through which other tools ask for room.
+type CapacitySettings struct {
+	ProvisioningRequests bool
+	// ProcessorInstance selects the check-capacity requests to serve.
+	ProcessorInstance string
+	// BufferController resolves CapacityBuffers, and BufferInjection keeps room for them.
+	BufferController, BufferInjection bool
+	Quotas                            bool
+	// Proactive keeps room for the replicas that a workload has yet to create.
+	Proactive bool
+}
+
 // Limits bound the whole cluster, unmanaged nodes included.
 type Limits struct {
 	MaxNodes         int
 	Cores, MemoryGiB Bounds
-	// GPUs is by the value of the accelerator label.
+	// GPUs is by the value of the accelerator label. A maximum of zero allows none.
 	GPUs map[string]Bounds
 }
 
@@ -110,6 +129,7 @@ type ScaleDownSettings struct {
 	SystemPodTimeout                                        time.Duration
 	MinReplicas                                             int
 
+	// MaxRemovals caps the removals in flight, and MaxDrains those of them that evict pods. Zero allows none.
 	MaxRemovals, MaxDrains int
 	// MaxSoftTaints caps the soft-taint writes of one pass; 0 turns the soft taint off.
 	MaxSoftTaints int
@@ -153,6 +173,7 @@ func DefaultSettings() Settings {
 		Pods:   PodSettings{ExpendableBelow: -10},
 		ScaleUp: ScaleUpSettings{
 			Expanders: []string{"least-waste"}, FromZero: true, MaxNodes: 1000, MaxSurplus: 10,
+			Similarity:     Similarity{Memory: 0.05, Allocatable: 0.05, Free: 0.05},
 			InitialBackoff: 5 * time.Minute, MaxBackoff: 30 * time.Minute, BackoffReset: 3 * time.Hour,
 		},
 		Limits: Limits{Cores: Bounds{Max: 320000}, MemoryGiB: Bounds{Max: 6400000}},
