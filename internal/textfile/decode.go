@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"math"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // Decode fills a Go value, following its json tags, so Kubernetes types work as they are. An unknown field is an
@@ -95,6 +97,10 @@ func (d decoder) decode(v Value, out reflect.Value) error {
 	return decodeScalar(v, out)
 }
 
+const maxQuantityLength = 64
+
+var hugeExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
+
 // decodeOwn handles the types that have a spelling of their own.
 func decodeOwn(v Value, target any) (own bool, err error) {
 	text := strings.TrimSpace(v.Text())
@@ -105,6 +111,14 @@ func decodeOwn(v Value, target any) (own bool, err error) {
 		}
 	case *[]byte:
 		*target, err = base64.StdEncoding.DecodeString(text)
+	case *resource.Quantity:
+		// The parser would spend minutes on the digits of a number like 1e-999999999.
+		if len(text) > maxQuantityLength || hugeExponent.MatchString(text) {
+			return true, v.Errorf("cannot use %s: the quantity is out of range", v.describe())
+		}
+		if *target, err = resource.ParseQuantity(text); err != nil {
+			return true, v.Errorf("cannot use %s: expected a quantity such as 2, 500m or 4Gi", v.describe())
+		}
 	case json.Unmarshaler:
 		data, jsonErr := v.JSON()
 		if jsonErr != nil {
