@@ -54,6 +54,8 @@ type Sighting struct {
 	Groups map[GroupName]string
 	// Nodes holds the instances that had a Node.
 	Nodes map[InstanceID]bool
+	// Members holds those of them that were, or once had been, in a managed group: true if the group was ending it.
+	Members map[InstanceID]bool
 }
 
 // NewState is an empty state whose maps are ready for use. Decode stored state into one.
@@ -155,6 +157,12 @@ type Absence struct {
 
 // LearnedShape is the stable facts of real nodes of one group, template version and instance type.
 type LearnedShape struct {
+	Group    GroupName    `json:"group"`
+	Template string       `json:"template"`
+	Type     InstanceType `json:"type"`
+	// Declared is a digest of what the group's tags and node group said. An edit to those voids the shape.
+	Declared string `json:"declared,omitempty"`
+
 	Seen             time.Time         `json:"seen"`
 	Capacity         Resources         `json:"capacity"`
 	Allocatable      Resources         `json:"allocatable"`
