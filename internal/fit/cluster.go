@@ -41,9 +41,10 @@ type Cluster struct {
 	extras      []dimension
 	dimensionOf map[dimension]int
 
-	kinds     map[kindKey]*Kind
-	kindCache map[breed]*Kind
-	rules     map[classInNamespace]*podRules
+	kinds      map[kindKey]*Kind
+	kindCache  map[breed]*Kind
+	admissions map[string]int
+	rules      map[classInNamespace]*podRules
 
 	sets       setIndex
 	topologies map[string]*topology
@@ -118,6 +119,7 @@ func newCluster(surroundings *model.Surroundings) *Cluster {
 		dimensionOf:  map[dimension]int{},
 		kinds:        map[kindKey]*Kind{},
 		kindCache:    map[breed]*Kind{},
+		admissions:   map[string]int{},
 		rules:        map[classInNamespace]*podRules{},
 		sets:         newSetIndex(surroundings.NamespaceLabels),
 		topologies:   map[string]*topology{},

@@ -7,19 +7,27 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// Each function here stops at the first objection if why is nil, and otherwise adds them all to it.
+// Emptiest is what the spread rule k.Rules[rule] measures skew against, and the number of domains that it counts. That
+// is the pods in the emptiest domain, or 0 while there are fewer domains than minDomains.
+func (c *Cluster) Emptiest(k *Kind, rule int) (pods, domains int) {
+	r := &k.rules.spread[rule]
+	t := c.spreadTally(k, r)
+	if domains = len(t.scope.nodes); domains < r.minDomains() {
+		return 0, domains
+	}
+	return t.least(), domains
+}
+
+func (r *podRule) minDomains() int { return int(ptr.Deref(r.constraint.MinDomains, 1)) }
+
+// Each function below stops at the first objection if why is nil, and otherwise adds them all to it.
 
 func (c *Cluster) spreadAllows(k *Kind, n *Node, why *reasons) bool {
 	ok := true
 	for i := range k.rules.spread {
 		r := &k.rules.spread[i]
-		t := c.spreadTally(k, r)
-		here, least := t.at(n), t.least()
-		minDomains := int(ptr.Deref(r.constraint.MinDomains, 1))
-		tooFew := len(t.scope.nodes) < minDomains
-		if tooFew {
-			least = 0
-		}
+		least, domains := c.Emptiest(k, i)
+		here := r.tally.at(n)
 		if k.Rules[i].Self {
 			here++
 		}
@@ -34,9 +42,9 @@ func (c *Cluster) spreadAllows(k *Kind, n *Node, why *reasons) bool {
 		switch {
 		case !labelled:
 			why.add(CodeSpread, "spreads over the label %s, which %s lacks", r.topology.key, n.title())
-		case tooFew:
+		case domains < r.minDomains():
 			why.add(CodeSpread, "%s would have %d %s, above maxSkew %d while only %d of minDomains %d exist",
-				describeDomain(r.topology, n), here, r.set, r.constraint.MaxSkew, len(t.scope.nodes), minDomains)
+				describeDomain(r.topology, n), here, r.set, r.constraint.MaxSkew, domains, r.minDomains())
 		default:
 			why.add(CodeSpread, "%s would have %d %s against %d elsewhere, above maxSkew %d",
 				describeDomain(r.topology, n), here, r.set, least, r.constraint.MaxSkew)

@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,8 +18,12 @@ type Kind struct {
 	// Requests leaves out the attachments of volumes that pods share.
 	Requests Vector
 	Traits
-	// Rules is the kind's own hard rules about other pods.
+	// Rules is the kind's own hard rules about other pods, those of spread first.
 	Rules []Rule
+	// Selectors is the sets of hard rules that the kind belongs to, in order.
+	Selectors []SelectorID
+	// Admission counts from 0, and is equal for kinds that Admits treats alike.
+	Admission int
 
 	// affinity and taints are among checks, unless nil.
 	affinity, taints *check
@@ -112,7 +115,12 @@ func (c *Cluster) newKind(pod *model.Pod, rules *podRules, view *view) *Kind {
 		k.PerHost = 1
 	}
 	k.Intricate = k.Intricate || k.claimsDevices
-	k.Watched = slices.ContainsFunc(view.sets, func(s *podSet) bool { return s.hard })
+	for _, set := range view.sets {
+		if set.hard {
+			k.Selectors = append(k.Selectors, set.id)
+		}
+	}
+	k.Watched, k.Admission = len(k.Selectors) > 0, c.admissionOf(k)
 	k.Plain = len(k.Rules) == 0 && !k.HostPorts && !k.Intricate && !k.Watched
 	k.preference = nodePreferenceOf(class)
 	k.Soft = len(rules.soft) > 0 || k.preference != nil

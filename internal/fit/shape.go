@@ -9,6 +9,7 @@ import (
 
 // check is a rule that looks at a node alone, and not at what runs there. Classes that state it alike share one.
 type check struct {
+	id int
 	// test adds its reasons to why, unless that is nil.
 	test func(n *Node, why *reasons) bool
 	// byName is set if the rule tells nodes of one shape apart.
@@ -65,7 +66,7 @@ func (x *shapeIndex) readsTerms(ch *check, terms []corev1.NodeSelectorTerm) {
 func (x *shapeIndex) intern(text []byte, fill func(*check)) *check {
 	ch := x.checks[string(text)]
 	if ch == nil {
-		ch = &check{}
+		ch = &check{id: len(x.checks)}
 		fill(ch)
 		x.checks[string(text)] = ch
 	}

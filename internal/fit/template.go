@@ -2,6 +2,9 @@ package fit
 
 import (
 	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/davit-autoscaler/davit/internal/model"
 )
@@ -9,17 +12,34 @@ import (
 // Admits reports whether the template's labels, taints and features suit the kind, whatever runs there.
 func (c *Cluster) Admits(k *Kind, template *model.Node) bool {
 	n := c.blank(template)
-	for i := range k.rules.spread {
-		if k.rules.spread[i].topology.domainOf(n) == noDomain {
-			return false
-		}
-	}
-	for i := range k.rules.affinity {
-		if k.rules.affinity[i].topology.domainOf(n) == noDomain {
+	for _, r := range k.Rules {
+		if _, labelled := n.label(r.TopologyKey); !labelled && r.Type != AntiAffinity {
 			return false
 		}
 	}
 	return k.Class.Stuck == "" && c.passesAll(k.checks, n) && c.hasDevicesFor(k, n)
+}
+
+// admissionOf numbers a kind by everything that Admits reads of it.
+func (c *Cluster) admissionOf(k *Kind) int {
+	text := strconv.AppendBool(make([]byte, 0, 64), k.Class.Stuck == "")
+	for _, ch := range k.checks {
+		text = append(strconv.AppendInt(text, int64(ch.id), 10), ' ')
+	}
+	for _, r := range k.Rules {
+		if r.Type != AntiAffinity && r.TopologyKey != corev1.LabelHostname {
+			text = appendText(text, r.TopologyKey)
+		}
+	}
+	if k.claimsDevices {
+		text = strconv.AppendInt(append(text, 'k'), int64(k.Index), 10)
+	}
+	admission, known := c.admissions[string(text)]
+	if !known {
+		admission = len(c.admissions)
+		c.admissions[string(text)] = admission
+	}
+	return admission
 }
 
 // Room is what a new node from the template has left after its DaemonSet pods. The caller must not change it.

@@ -78,7 +78,9 @@ type DeviceClaim struct {
 	Name string `json:"name,omitempty"`
 	// Own is set if the claim is made for the pod and goes with it, so that a successor gets devices anew.
 	Own bool `json:"own,omitempty"`
-	// Spec is nil if the claim is unknown.
+	// Implicit is set for the claim that the scheduler made for the pod's extended resources.
+	Implicit bool `json:"implicit,omitempty"`
+	// Spec is nil if the claim is unknown or implicit.
 	Spec *resourcev1.DeviceClaim `json:"spec,omitempty"`
 	// Settled is set if the claim has devices and keeps them wherever the pod goes. The class's Reach says where they are.
 	Settled bool `json:"settled,omitempty"`

@@ -47,6 +47,9 @@ func claimsOf(pod *corev1.Pod) *model.Claims {
 			claims.Devices = append(claims.Devices, claim)
 		}
 	}
+	if status := pod.Status.ExtendedResourceClaimStatus; status != nil && pod.Spec.NodeName != "" {
+		claims.Devices = append(claims.Devices, model.DeviceClaim{Name: status.ResourceClaimName, Own: true, Implicit: true})
+	}
 	if claims.Volumes == nil && claims.Devices == nil {
 		return nil
 	}
@@ -81,8 +84,11 @@ func (c *Converter) Resolve(pod *model.Pod, lookup *Lookup) *model.Pod {
 	}
 	var asked []*resourcev1.DeviceClaim
 	for _, d := range pod.Claims.Devices {
-		d = r.deviceClaim(model.DeviceClaim{Name: d.Name, Own: d.Own})
-		claims.Devices, asked = append(claims.Devices, d), append(asked, d.Spec)
+		if !d.Implicit {
+			d = r.deviceClaim(model.DeviceClaim{Name: d.Name, Own: d.Own})
+			asked = append(asked, d.Spec)
+		}
+		claims.Devices = append(claims.Devices, d)
 	}
 	if asked != nil {
 		r.class.Devices = digestOfJSON(asked).String()
