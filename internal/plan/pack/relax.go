@@ -1,0 +1,240 @@
+package pack
+
+import (
+	"cmp"
+	"slices"
+)
+
+const (
+	// maxRows is the most items for which the relaxation pays.
+	maxRows = 200
+	// quickNodes bounds one search for a load while planning, and proofNodes one for a lower bound.
+	quickNodes, proofNodes = 1500, 3_000_000
+	// minGain is how much more than its cost a load must be worth to be of interest while planning.
+	minGain = 1.002
+	// endgame is the number of bins to go from which the greedy method is tried as well.
+	endgame = 8
+)
+
+// pattern is a load and the shape that it was made for.
+type pattern struct {
+	shape *shape
+	load  []Share
+}
+
+// relaxation is what is left of a part, with fractions of bins allowed. It is solved by column generation: the duals
+// of the loads known so far put a value on each item, and a load that is worth more than its bin joins them.
+type relaxation struct {
+	*solver
+	st   *state
+	lp   *simplex
+	rows []int
+	// rowOf is by item, and patterns by column.
+	rowOf    map[int]int
+	patterns []pattern
+}
+
+// relax sets up the relaxation of a state, with what is still of use of earlier patterns.
+func (s *solver) relax(st *state, known []pattern) *relaxation {
+	r := &relaxation{solver: s, st: st, rowOf: map[int]int{}}
+	var demand []int
+	var single []column
+	for _, i := range s.items {
+		var best column
+		var bestShape *shape
+		for _, sh := range s.shapes {
+			if st.Left[i] == 0 || !sh.menus[s.Items[i].Menu] {
+				continue
+			}
+			s.fill.reset(sh.capacity)
+			bin, copies := s.binOf(st, sh), s.fill.room(i, st.Left[i])
+			if bin >= 0 && copies > 0 && (bestShape == nil || s.price(bin)*float64(best.shares[0].Count) < best.cost*float64(copies)) {
+				best, bestShape = column{[]Share{{len(r.rows), copies}}, s.price(bin)}, sh
+			}
+		}
+		if bestShape != nil {
+			r.rowOf[i] = len(r.rows)
+			r.rows, demand, single = append(r.rows, i), append(demand, st.Left[i]), append(single, best)
+			r.patterns = append(r.patterns, pattern{bestShape, []Share{{i, best.shares[0].Count}}})
+		}
+	}
+	s.steps -= 20 * len(r.rows) * len(s.shapes)
+	r.lp = newSimplex(demand, single)
+	for _, p := range known {
+		if load := st.clip(p.load); len(load) > 1 {
+			r.add(pattern{p.shape, load})
+		}
+	}
+	return r
+}
+
+// clip is the part of a load that is still to be packed.
+func (st *state) clip(load []Share) []Share {
+	clipped := make([]Share, 0, len(load))
+	for _, share := range load {
+		if count := min(share.Count, st.Left[share.Item]); count > 0 {
+			clipped = append(clipped, Share{share.Item, count})
+		}
+	}
+	return clipped
+}
+
+func (r *relaxation) add(p pattern) {
+	bin := r.binOf(r.st, p.shape)
+	if bin < 0 {
+		return
+	}
+	shares := make([]Share, len(p.load))
+	for k, share := range p.load {
+		shares[k] = Share{r.rowOf[share.Item], share.Count}
+	}
+	r.patterns, r.lp.columns = append(r.patterns, p), append(r.lp.columns, column{shares, r.price(bin)})
+}
+
+// candidates is the items that have value and may go in the shape.
+func (r *relaxation) candidates(sh *shape) []int {
+	var candidates []int
+	for _, i := range r.rows {
+		if r.value[i] > 0 && sh.menus[r.Items[i].Menu] && Holds(sh.capacity, r.Items[i].Size) {
+			candidates = append(candidates, i)
+		}
+	}
+	return candidates
+}
+
+// generate solves the programme and adds, for each shape, a load that is worth gain times its cost or more. It
+// reports whether there was one, and a yield, as worth over cost, that no load exceeds.
+func (r *relaxation) generate(gain float64, nodes int) (found bool, ceiling float64) {
+	r.steps = r.lp.run(r.steps)
+	for row, i := range r.rows {
+		r.value[i] = max(r.lp.duals[row], 0)
+	}
+	ceiling = gain
+	for _, sh := range r.shapes {
+		bin := r.binOf(r.st, sh)
+		if bin < 0 {
+			continue
+		}
+		price := r.price(bin)
+		r.fill.reset(sh.capacity)
+		var load []Share
+		worth := r.stuff(r.st, r.candidates(sh))
+		if worth > gain*price {
+			load = r.fill.load()
+		}
+		if load == nil || nodes == proofNodes {
+			better, most := r.bestFill(r.st, sh, r.candidates(sh), max(worth, gain*price), nodes)
+			if ceiling = max(ceiling, most/price); better != nil {
+				load = better
+			}
+		}
+		if load != nil {
+			r.add(pattern{sh, load})
+			found = true
+		}
+	}
+	return found, ceiling
+}
+
+// improve generates loads for a number of rounds, or until the steps fall to the reserve.
+func (r *relaxation) improve(rounds, reserve int) {
+	for found := true; found && rounds > 0 && r.steps > reserve; rounds-- {
+		found, _ = r.generate(minGain, quickNodes)
+	}
+	r.steps = r.lp.run(r.steps)
+}
+
+// round buys the whole bins of the solution or, if it has none, the one that is nearest to whole. It returns how many
+// bins the solution had, and whether it bought any.
+func (r *relaxation) round() (bins float64, bought bool) {
+	var used []int
+	for row, j := range r.lp.basis {
+		if j >= 0 && r.lp.amounts[row] > tolerance {
+			used, bins = append(used, row), bins+r.lp.amounts[row]
+		}
+	}
+	slices.SortStableFunc(used, func(a, b int) int { return cmp.Compare(r.lp.amounts[b], r.lp.amounts[a]) })
+	for _, row := range used {
+		times := int(r.lp.amounts[row] + 1e-6)
+		if !bought {
+			times = max(times, 1)
+		}
+		if r.buy(r.st, r.patterns[r.lp.basis[row]].load, times) > 0 {
+			bought = true
+		}
+	}
+	return bins, bought
+}
+
+// useful is the patterns that are worth nearly their cost.
+func (r *relaxation) useful() []pattern {
+	var useful []pattern
+	for j, c := range r.lp.columns {
+		if r.lp.worth(c.shares) > 0.95*c.cost {
+			useful = append(useful, r.patterns[j])
+		}
+	}
+	return useful
+}
+
+// dive turns the relaxation into whole bins: it buys what the relaxation is surest of, and solves what is left anew.
+// It returns the better of its result and best.
+func (s *solver) dive(start, best *state) *state {
+	st := start.clone()
+	var known []pattern
+	for rounds, reserve := 200, s.steps/2; ; rounds, reserve = 4, 0 {
+		r := s.relax(st, known)
+		if len(r.rows) == 0 {
+			break
+		}
+		r.improve(rounds, reserve)
+		if s.steps <= 0 {
+			break
+		}
+		known = r.useful()
+		bins, bought := r.round()
+		if !bought {
+			break
+		}
+		if bins < endgame {
+			if done := s.finish(st); done.beats(&best.Solution) {
+				best = done
+			}
+		}
+	}
+	if done := s.finish(st); done.beats(&best.Solution) {
+		best = done
+	}
+	return best
+}
+
+// Bound is a cost below which no solution packs every unit that fits some bin: that of the linear relaxation without
+// the limits. It is true however far the search gets, because the items' values are scaled down until no load at all
+// is worth more than its bin. It takes seconds, and is for benchmarks.
+func Bound(p *Problem) float64 {
+	free := *p
+	free.Bins = nil
+	for _, bin := range p.Bins {
+		free.Bins = append(free.Bins, Bin{Capacity: bin.Capacity, Cost: bin.Cost - trifle})
+	}
+	total := 0.0
+	for _, pt := range partsOf(&free) {
+		s := &solver{Problem: &free, part: pt, fill: newFiller(p.Items), value: make([]float64, len(p.Items)), steps: 100 * searchSteps}
+		r := s.relax(newState(&free), nil)
+		bound := 0.0
+		for found := len(r.rows) > 0; found && s.steps > 0; {
+			for more := true; more && s.steps > 0; {
+				more, _ = r.generate(1+1e-5, 10*quickNodes)
+			}
+			var ceiling float64
+			found, ceiling = r.generate(1+1e-5, proofNodes)
+			worth := 0.0
+			for _, i := range r.rows {
+				worth += s.value[i] * float64(p.Items[i].Count)
+			}
+			bound = max(bound, worth/ceiling)
+		}
+		total += bound
+	}
+	return total
+}
