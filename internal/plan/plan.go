@@ -31,6 +31,11 @@ func Make(snapshot *model.Snapshot, settings *model.Settings, scope Scope) *mode
 	return plan
 }
 
+// Options is what each group could do for the pods that need a new node. It is the question put to a gRPC expander.
+func Options(snapshot *model.Snapshot, settings *model.Settings) []grow.Option {
+	return newPlanner(snapshot, settings, &model.Plan{}).Options()
+}
+
 func newPlanner(snapshot *model.Snapshot, settings *model.Settings, plan *model.Plan) *grow.Planner {
 	return grow.New(snapshot, settings, plan, func(pod *model.Pod) bool { return shrink.Movable(pod, settings, snapshot.At) })
 }

@@ -52,7 +52,7 @@ func (p *Planner) buy(batches []*batch, o *order) []*batch {
 
 // unpackable reports whether a kind's needs go beyond what package pack can be told.
 func unpackable(k *fit.Kind) bool {
-	return k.HostAffine || k.Pod.Claims != nil && len(k.Pod.Claims.Devices) > 0
+	return k.HostAffine || k.Class.Devices != ""
 }
 
 // want is one pod's place in a purchase.

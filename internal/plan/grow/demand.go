@@ -62,7 +62,7 @@ func (p *Planner) batches(pods []*model.Pod) []*batch {
 		return cmp.Or(
 			cmp.Compare(b.Pods[0].Priority, a.Pods[0].Priority),
 			trueFirst(len(a.Kind.Rules) > 0, len(b.Kind.Rules) > 0),
-			cmp.Compare(bulk(b.Kind), bulk(a.Kind)))
+			cmp.Compare(bulk(b.Kind.Requests), bulk(a.Kind.Requests)))
 	})
 	return batches
 }
@@ -75,8 +75,8 @@ func inQueueOrder(a, b *model.Pod) int {
 	return cmp.Or(cmp.Compare(a.Identity.Namespace, b.Identity.Namespace), cmp.Compare(a.Name, b.Name))
 }
 
-// bulk is a kind's size as one number, with a core worth 4 GiB as in a general-purpose instance.
-func bulk(k *fit.Kind) int64 { return k.Requests[fit.CPU] + k.Requests[fit.Memory]>>22 }
+// bulk is a size as one number, with a core worth 4 GiB as in a general-purpose instance.
+func bulk(v fit.Vector) int64 { return v[fit.CPU] + v[fit.Memory]>>22 }
 
 func trueFirst(a, b bool) int {
 	switch {

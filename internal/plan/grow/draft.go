@@ -246,7 +246,7 @@ func (r *round) packable(o *offer, articles []*article) fit.Vector {
 	room := slices.Clone(o.room)
 	for _, peer := range r.market.peersOf(o) {
 		for _, d := range []int{fit.CPU, fit.Memory} {
-			if peer.room[d] < room[d] && peer.room[d] > o.room[d]*9/10 && similar(o, peer, r.settings.ScaleUp.BalancingLabels) {
+			if peer.room[d] < room[d] && peer.room[d] > o.room[d]*9/10 && r.market.similar(o, peer) {
 				room[d] = peer.room[d]
 			}
 		}

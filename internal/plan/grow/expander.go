@@ -1,13 +1,13 @@
 package grow
 
 import (
-	"cmp"
 	"hash/fnv"
 	"math"
 	"regexp"
 	"slices"
 
 	"github.com/davit-autoscaler/davit/internal/model"
+	"github.com/davit-autoscaler/davit/internal/plan/pack"
 )
 
 // expander turns the --expander chain into ranks. The names before the first that means "cheapest" make tiers: a pod
@@ -17,6 +17,13 @@ type expander struct {
 	before, after []string
 	byMarket      bool
 	balance       bool
+	// patterns is the priority expander's, the highest priority first; empty unless it is in the chain.
+	patterns []pattern
+}
+
+type pattern struct {
+	*regexp.Regexp
+	priority int
 }
 
 func newExpander(snapshot *model.Snapshot, settings *model.Settings) *expander {
@@ -24,6 +31,15 @@ func newExpander(snapshot *model.Snapshot, settings *model.Settings) *expander {
 	e := &expander{snapshot: snapshot, before: chain, balance: settings.ScaleUp.BalanceSimilar}
 	if at := slices.IndexFunc(chain, func(name string) bool { return name == "price" || name == "least-waste" }); at >= 0 {
 		e.before, e.after, e.byMarket = chain[:at], chain[at+1:], chain[at] == "price"
+	}
+	if slices.Contains(chain, "priority") {
+		for _, tier := range snapshot.Cluster.Priorities {
+			for _, text := range tier.Patterns {
+				if compiled, err := regexp.Compile(text); err == nil {
+					e.patterns = append(e.patterns, pattern{compiled, tier.Priority})
+				}
+			}
+		}
 	}
 	return e
 }
@@ -73,7 +89,7 @@ func (m *market) ranks(chain []string, batches []*batch) []int {
 func (m *market) scorer(name string, batches []*batch) func(*offer) float64 {
 	switch name {
 	case "priority":
-		return priorityScorer(m.snapshot.Cluster.Priorities)
+		return func(o *offer) float64 { return -float64(m.expander.priorityOf(o.Group)) }
 	case "grpc":
 		return func(o *offer) float64 { return float64(trueFirst(slices.Contains(m.snapshot.Ranking, o.Group), false)) }
 	case "most-pods":
@@ -94,28 +110,16 @@ func (m *market) scorer(name string, batches []*batch) func(*offer) float64 {
 	return func(o *offer) float64 { return float64(o.ListPrice) }
 }
 
-// priorityScorer puts the groups that no pattern matches last.
-func priorityScorer(tiers []model.PriorityTier) func(*offer) float64 {
-	type pattern struct {
-		*regexp.Regexp
-		priority int
+// priorityOf puts the groups that no pattern matches last.
+func (e *expander) priorityOf(group model.GroupName) int {
+	if at := slices.IndexFunc(e.patterns, func(p pattern) bool { return p.MatchString(string(group)) }); at >= 0 {
+		return e.patterns[at].priority
 	}
-	var patterns []pattern
-	for _, tier := range tiers {
-		for _, text := range tier.Patterns {
-			if compiled, err := regexp.Compile(text); err == nil {
-				patterns = append(patterns, pattern{compiled, tier.Priority})
-			}
-		}
-	}
-	slices.SortStableFunc(patterns, func(a, b pattern) int { return cmp.Compare(b.priority, a.priority) })
-	return func(o *offer) float64 {
-		if at := slices.IndexFunc(patterns, func(p pattern) bool { return p.MatchString(string(o.Group)) }); at >= 0 {
-			return -float64(patterns[at].priority)
-		}
-		return math.Inf(1)
-	}
+	return math.MinInt32
 }
+
+// Priority is a group's priority in the priority expander; it is the same for all groups while that is off.
+func (p *Planner) Priority(group model.GroupName) int { return p.shop().expander.priorityOf(group) }
 
 // lot draws a number for an offer's group from a pod's UID. Groups that are to be balanced draw together.
 func (e *expander) lot(o *offer, pod *model.Pod) float64 {
@@ -142,4 +146,32 @@ func (m *market) served(o *offer, batches []*batch) (pods []*model.Pod, nodes in
 		}
 	}
 	return pods, int(math.Ceil(filled - 1e-9))
+}
+
+// Option is what one group could do for the pending pods, as an outside expander is told it.
+type Option struct {
+	Offering *model.Offering
+	Pods     []*model.Pod
+	// Nodes is an estimate.
+	Nodes int
+}
+
+// Options lists the groups that could grow for the pending pods that have no room. It takes the place of Serve.
+func (p *Planner) Options() []Option {
+	batches := p.seat(p.batches(slices.Concat(p.pending().due, p.displaced())), anyNode)
+	if len(batches) == 0 {
+		return nil
+	}
+	m := p.shop()
+	var options []Option
+	for _, g := range m.groups {
+		at := slices.IndexFunc(g.offers, func(o *offer) bool { return g.NoGrowth == nil && o.Blocked == nil && pack.Affordable(o.uses, m.left) > 0 })
+		if at < 0 {
+			continue
+		}
+		if pods, nodes := m.served(g.offers[at], batches); nodes > 0 {
+			options = append(options, Option{g.offers[at].Offering, pods, min(nodes, pack.Affordable(g.offers[at].uses, m.left))})
+		}
+	}
+	return options
 }

@@ -20,12 +20,12 @@ type hostRules struct {
 func (r *round) hostRules() *hostRules {
 	h := &hostRules{selectors: map[fit.SelectorID]int{}, ports: map[model.HostPort]int{}, levels: map[*fit.Kind]int{}}
 	for _, b := range r.batches {
-		for _, rule := range b.Kind.Rules {
+		for i, rule := range b.Kind.Rules {
 			if _, known := h.selectors[rule.Selector]; onHost(rule) && !known {
 				h.selectors[rule.Selector] = len(h.selectors) + len(h.ports)
 			}
 			if onHost(rule) && rule.Type == fit.Spread && rule.Self {
-				h.levels[b.Kind] = r.levelOf(b.Kind, rule.Selector)
+				h.levels[b.Kind] = r.levelOf(b.Kind, i)
 			}
 		}
 		for _, port := range b.Kind.Class.HostPorts {
@@ -41,25 +41,11 @@ func (r *round) hostRules() *hostRules {
 // anyLevel is the level of a spread that has no node yet, and shares its new nodes with no other pods.
 const anyLevel = 1 << 20
 
-// levelOf is the fewest selected pods on any node that the kind could use.
-func (r *round) levelOf(k *fit.Kind, selector fit.SelectorID) int {
-	level := anyLevel
-	for _, n := range r.cluster.Nodes() {
-		if n.Removed() || !r.cluster.InSpread(k, n) {
-			continue
-		}
-		count := 0
-		for _, pod := range n.Pods() {
-			if r.cluster.KindOf(pod).SelectedBy(selector) {
-				count++
-			}
-		}
-		if level = min(level, count); level == 0 {
-			return 0
-		}
-	}
-	if level == anyLevel && slices.ContainsFunc(r.batches, func(b *batch) bool { return !b.Kind.SelectedBy(selector) }) {
-		return 0
+// levelOf is the fewest pods that any node holds of those that one of the kind's rules spreads.
+func (r *round) levelOf(k *fit.Kind, rule int) int {
+	level, nodes := r.cluster.Emptiest(k, rule)
+	if nodes == 0 && !slices.ContainsFunc(r.batches, func(b *batch) bool { return !b.Kind.SelectedBy(k.Rules[rule].Selector) }) {
+		return anyLevel
 	}
 	return level
 }

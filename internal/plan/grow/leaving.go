@@ -50,14 +50,20 @@ func (p *Planner) departing(how departure) []*fit.Node {
 	return nodes
 }
 
-// vacate takes nodes out of the cluster, and returns the pods that will have successors. A stopping pod has its
-// successor already, unless that must take its name.
+// NeedsSeat reports whether a pod that leaves its node needs room elsewhere. A replica that is stopping does not: its
+// successor has been made already, and counts by itself.
+func NeedsSeat(pod *model.Pod) bool {
+	kind, _, _ := strings.Cut(string(pod.Owner), "/")
+	return !pod.Terminating() || kind != "" && kind != "ReplicaSet" && kind != "ReplicationController"
+}
+
+// vacate takes nodes out of the cluster, and returns the pods that need room elsewhere. A bare pod never comes back.
 func (p *Planner) vacate(nodes ...*fit.Node) []*model.Pod {
 	var pods []*model.Pod
 	for _, n := range nodes {
 		p.cluster.Remove(n)
 		for _, pod := range n.Model.Pods {
-			if p.movable(pod) && pod.Owner != "" && (!pod.Terminating() || strings.HasPrefix(string(pod.Owner), "StatefulSet/")) {
+			if p.movable(pod) && pod.Owner != "" && NeedsSeat(pod) {
 				pods = append(pods, pod)
 			}
 		}

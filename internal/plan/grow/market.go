@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/davit-autoscaler/davit/internal/fit"
 	"github.com/davit-autoscaler/davit/internal/model"
 	"github.com/davit-autoscaler/davit/internal/plan/pack"
@@ -128,7 +130,7 @@ func (m *market) overdrawn(o *offer, nodes int) []model.Reason {
 func (m *market) peersOf(o *offer) []*offer {
 	if o.peers == nil {
 		for _, other := range m.offers {
-			if other.cost == o.cost || m.settings.ScaleUp.BalanceSimilar && similar(o, other, m.settings.ScaleUp.BalancingLabels) {
+			if other.cost == o.cost || m.settings.ScaleUp.BalanceSimilar && m.similar(o, other) {
 				o.peers = append(o.peers, other)
 			}
 		}
@@ -136,18 +138,23 @@ func (m *market) peersOf(o *offer) []*offer {
 	return o.peers
 }
 
-// similar reports whether two offers are the same machine for the sake of balance. Labels need no comparing, since
-// each pod is checked against the group that it goes to.
-func similar(a, b *offer, labels []string) bool {
-	if len(labels) > 0 {
-		return !slices.ContainsFunc(labels, func(key string) bool {
+// similar reports whether two offers are the same machine for the sake of balance. Of their labels only the instance
+// type is compared, since each pod is checked against the group that it goes to.
+func (m *market) similar(a, b *offer) bool {
+	s := &m.settings.ScaleUp
+	if len(s.BalancingLabels) > 0 {
+		return !slices.ContainsFunc(s.BalancingLabels, func(key string) bool {
 			value, ok := a.Node.Labels[key]
 			other, also := b.Node.Labels[key]
 			return !ok || !also || value != other
 		})
 	}
-	x, y := a.Node.Capacity, b.Node.Capacity
-	near := func(x, y int64, percent int64) bool { return max(x, y)-min(x, y) <= max(x, y)*percent/100 }
-	return a.Market == b.Market && x.MilliCPU == y.MilliCPU && near(x.Memory, y.Memory, 5) &&
-		(a.Type == b.Type || maps.Equal(x.Extended, y.Extended) && near(int64(a.ListPrice), int64(b.ListPrice), 15))
+	near := func(x, y int64, ratio float64) bool { return float64(max(x, y)-min(x, y)) <= float64(max(x, y))*ratio }
+	x, y := a.Node, b.Node
+	return (a.Type == b.Type || slices.Contains(s.BalancingIgnore, corev1.LabelInstanceTypeStable)) &&
+		x.Capacity.MilliCPU == y.Capacity.MilliCPU && near(x.Capacity.Memory, y.Capacity.Memory, s.Similarity.Memory) &&
+		near(x.Allocatable.MilliCPU, y.Allocatable.MilliCPU, s.Similarity.Allocatable) &&
+		near(x.Allocatable.Memory, y.Allocatable.Memory, s.Similarity.Allocatable) &&
+		near(a.room[fit.CPU], b.room[fit.CPU], s.Similarity.Free) && near(a.room[fit.Memory], b.room[fit.Memory], s.Similarity.Free) &&
+		(a.Market == b.Market || !m.expander.byMarket)
 }

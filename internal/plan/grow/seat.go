@@ -135,33 +135,42 @@ func countOf(class model.ClassKey, n *fit.Node) int {
 	return count
 }
 
-// roomy lists the usable nodes that may have room for one of the kinds, the soonest usable first. Zones take turns,
-// so that one sweep seats many pods of a spread.
+// roomy lists the usable nodes that may have room for one of the kinds: the soonest usable first, and of those the
+// fullest. For a spread the zones take turns, so that one sweep seats many pods.
 func (p *Planner) roomy(batches []*batch, usable func(*fit.Node) bool) []*fit.Node {
-	least := slices.Clone(batches[0].Kind.Requests)
+	least, spread := slices.Clone(batches[0].Kind.Requests), false
 	for _, b := range batches {
+		spread = spread || b.Kind.ZoneSpread
 		for d, amount := range b.Kind.Requests {
 			least[d] = min(least[d], amount)
 		}
 	}
-	type lane struct {
-		stage int
-		zone  model.Zone
-	}
 	type ranked struct {
 		node        *fit.Node
 		stage, turn int
+		free        int64
 	}
 	var ranks []ranked
-	turns := map[lane]int{}
 	for _, n := range p.cluster.Nodes() {
 		if n.Open() && pack.Holds(n.Free(), least) && usable(n) {
-			l := lane{stageOf(n), n.Model.Zone}
-			ranks = append(ranks, ranked{n, l.stage, turns[l]})
-			turns[l]++
+			ranks = append(ranks, ranked{node: n, stage: stageOf(n), free: bulk(n.Free())})
 		}
 	}
-	slices.SortFunc(ranks, func(a, b ranked) int { return cmp.Or(a.stage-b.stage, a.turn-b.turn, a.node.Index-b.node.Index) })
+	inOrder := func(a, b ranked) int {
+		return cmp.Or(a.stage-b.stage, a.turn-b.turn, cmp.Compare(a.free, b.free), a.node.Index-b.node.Index)
+	}
+	slices.SortFunc(ranks, inOrder)
+	if spread {
+		turns := model.ZoneCounts{}
+		for i, r := range ranks {
+			if i > 0 && r.stage != ranks[i-1].stage {
+				clear(turns)
+			}
+			ranks[i].turn = turns[r.node.Model.Zone]
+			turns[r.node.Model.Zone]++
+		}
+		slices.SortFunc(ranks, inOrder)
+	}
 	nodes := make([]*fit.Node, len(ranks))
 	for i, r := range ranks {
 		nodes[i] = r.node

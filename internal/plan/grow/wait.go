@@ -14,14 +14,14 @@ import (
 // explain gives every pod that got no node its reasons.
 func (p *Planner) explain(batches []*batch) {
 	type likeness struct {
-		menu *menu
-		// holding is the offers that have room, where all suitable ones do; so no reason names the pod's own numbers.
+		menu      *menu
 		admission int
 	}
 	known := map[likeness]model.Wait{}
 	for _, b := range batches {
-		k, u := b.Kind, p.market.suitable(b.Kind)
-		key := likeness{u, k.Admission}
+		k := b.Kind
+		key := likeness{p.market.suitable(k), k.Admission}
+		// Where size plays no part, kinds that ask the same of a node share their reasons.
 		alike := k.Plain && !slices.ContainsFunc(p.market.offers, func(o *offer) bool { return !pack.Holds(o.room, k.Requests) })
 		wait, ok := known[key]
 		if !ok || !alike {
