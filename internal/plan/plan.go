@@ -24,9 +24,6 @@ func Make(snapshot *model.Snapshot, settings *model.Settings, scope Scope) *mode
 	plan := &model.Plan{}
 	planner := newPlanner(snapshot, settings, plan)
 	planner.Serve()
-	if scope == Full {
-		shrink.Pass(snapshot, settings, planner, plan)
-	}
 	planner.Finish()
 	return plan
 }
