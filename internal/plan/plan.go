@@ -24,6 +24,9 @@ func Make(snapshot *model.Snapshot, settings *model.Settings, scope Scope) *mode
 	plan := &model.Plan{}
 	planner := newPlanner(snapshot, settings, plan)
 	planner.Serve()
+	if scope == Full {
+		shrink.Pass(snapshot, settings, planner, plan)
+	}
 	planner.Finish()
 	return plan
 }

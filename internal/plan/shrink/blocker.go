@@ -1,4 +1,3 @@
-// Package shrink plans scale-down: which nodes can go, which are replaced, and why every other node stays. It is pure.
 package shrink
 
 import (
@@ -6,17 +5,6 @@ import (
 	"time"
 
 	"github.com/davit-autoscaler/davit/internal/model"
-)
-
-// The reasons for which a pod holds its node.
-const (
-	ControllerNotFound     model.Code = "ControllerNotFound"
-	MinReplicasReached     model.Code = "MinReplicasReached"
-	WaitsForCompletion     model.Code = "WaitsForCompletion"
-	NotReplicated          model.Code = "NotReplicated"
-	UnmovableKubeSystemPod model.Code = "UnmovableKubeSystemPod"
-	NotSafeToEvict         model.Code = "NotSafeToEvict"
-	LocalStorageRequested  model.Code = "LocalStorageRequested"
 )
 
 const markSafe = "annotate the pod cluster-autoscaler.kubernetes.io/safe-to-evict=true"
