@@ -48,9 +48,9 @@ func volumeClaimOf(pvc *corev1.PersistentVolumeClaim) *volumeClaim {
 
 type persistentVolume struct {
 	driver, id string
-	// affinity is nil if the volume states none. reach holds it along with the volume's zone labels.
+	// affinity is nil if the volume states none. zones holds what each of its zone labels asks for.
 	affinity []corev1.NodeSelectorTerm
-	reach    [][]corev1.NodeSelectorTerm
+	zones    [][]corev1.NodeSelectorTerm
 	// claim is the one that the volume is bound to or kept for.
 	claim objectKey
 	// offer is the volume without its affinity, kept only while it is available.
@@ -58,7 +58,7 @@ type persistentVolume struct {
 }
 
 func persistentVolumeOf(pv *corev1.PersistentVolume) *persistentVolume {
-	v := &persistentVolume{reach: reachOfLabels(pv.Labels)}
+	v := &persistentVolume{zones: reachOfLabels(pv.Labels)}
 	if csi := pv.Spec.CSI; csi != nil {
 		v.driver, v.id = csi.Driver, csi.Driver+"/"+csi.VolumeHandle
 	} else if ebs := pv.Spec.AWSElasticBlockStore; ebs != nil {
@@ -66,7 +66,6 @@ func persistentVolumeOf(pv *corev1.PersistentVolume) *persistentVolume {
 	}
 	if a := pv.Spec.NodeAffinity; a != nil && a.Required != nil {
 		v.affinity = a.Required.DeepCopy().NodeSelectorTerms
-		v.reach = append(v.reach, v.affinity)
 	}
 	if ref := pv.Spec.ClaimRef; ref != nil {
 		v.claim = objectKey{ref.Namespace, ref.Name}

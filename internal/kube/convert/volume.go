@@ -53,15 +53,25 @@ func (r *resolution) volume(v model.Volume) model.Volume {
 	case claim.lost || (claim.bound && volume == nil):
 		r.stuck("needs the PersistentVolume %s of claim %s, which does not exist", claim.volume, v.Claim)
 	case claim.bound:
-		for _, terms := range volume.reach {
-			r.reach(model.Reach{Terms: terms})
-		}
+		r.bound(volume, v.Ephemeral)
 	case claim.volume == "" && class != nil && (class.waits || r.imaginary()):
 		r.unbound(claim, class)
 	default:
 		r.stuck("waits for the PersistentVolumeClaim %s to be bound, which no new node brings about", v.Claim)
 	}
 	return v
+}
+
+func (r *resolution) bound(volume *persistentVolume, ephemeral bool) {
+	if volume.affinity != nil {
+		r.reach(model.Reach{Terms: volume.affinity})
+	}
+	// The scheduler does not read the zone labels of ephemeral volumes.
+	if !ephemeral {
+		for _, terms := range volume.zones {
+			r.reach(model.Reach{Terms: terms})
+		}
+	}
 }
 
 // unbound adds where a claim that waits for its first consumer can get a volume.
