@@ -52,7 +52,8 @@ func classPerPod(w *world) *world {
 	return w
 }
 
-// BenchmarkPass times the scale-down pass alone, without building the what-if cluster. Three underused nodes fit into one.
+// BenchmarkPass times the scale-down pass alone, without building the what-if cluster. A node takes 91 small pods,
+// so 3,297 of 10,000 must stay.
 func BenchmarkPass(b *testing.B) {
 	for _, c := range []struct {
 		name        string
@@ -61,9 +62,9 @@ func BenchmarkPass(b *testing.B) {
 	}{
 		{"1000 full", func() *world { return fleet(1000, 260, false) }, 0, 0},
 		{"10000 full", func() *world { return fleet(10_000, 260, false) }, 0, 0},
-		{"10000 underused", func() *world { return fleet(10_000, 87, false) }, 6500, 6666},
-		{"10000 underused and tainted", func() *world { return fleet(10_000, 87, true) }, 6400, 6666},
-		{"10000 underused, a class for each pod", func() *world { return classPerPod(fleet(10_000, 87, false)) }, 6500, 6666},
+		{"10000 underused", func() *world { return fleet(10_000, 87, false) }, 6700, 6703},
+		{"10000 underused and tainted", func() *world { return fleet(10_000, 87, true) }, 6100, 6703},
+		{"10000 underused, a class for each pod", func() *world { return classPerPod(fleet(10_000, 87, false)) }, 6700, 6703},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			w := c.build()

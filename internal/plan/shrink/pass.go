@@ -79,6 +79,8 @@ type node struct {
 	// evictions counts the pods that a drain would evict or wait for.
 	evictions int
 	claims    []claim
+	// moves is set for a candidate.
+	moves []move
 	// load is what those pods ask for, and largest is the one with the most CPU.
 	load    load
 	largest *model.Pod

@@ -231,7 +231,7 @@ var clusterCases = map[string]struct {
 		w.settings.Replace.MaxAge, g.Min = time.Hour, 2
 		w.node(g, "a1", w.pod(100))
 		w.node(g, "a2", w.pod(100)).Created = longAgo.Add(-time.Hour)
-	}, "~[a2]:max-age +g/a a1:MinimumSize,AwaitsTurn a2:AwaitsSuccessor"},
+	}, "~[a2]:max-age +g/a a1:NoPlace,MinimumSize,AwaitsTurn a2:AwaitsSuccessor"},
 
 	"cheaper":       {func(w *world) { wasteful(w) }, "~[a1]:cheaper +small/a a1:AwaitsSuccessor"},
 	"cheaper off":   {func(w *world) { wasteful(w); w.settings.Replace.Cheaper = false }, "a1:NoPlace"},

@@ -109,7 +109,7 @@ func (r *room) undo(m roomMark) {
 
 // settles reports whether a node that refuses the kind goes on refusing it as other pods move.
 func settles(k *fit.Kind) bool {
-	return k.Plain || !(k.HostSpread || k.ZoneSpread || k.HostAffine || k.ZoneAffine || k.ZoneAverse || k.Intricate || k.Soft)
+	return !k.HostSpread && !k.ZoneSpread && !k.HostAffine && !k.ZoneAffine && !k.ZoneAverse && !k.Intricate && !k.Soft
 }
 
 // find is a node for one pod of the kind that leaves from; nil if there is none. A nil from allows folding a soft spread.
@@ -148,6 +148,18 @@ func (r *room) scan(s *shelf, k *fit.Kind, from *fit.Node, start, end int) int {
 		}
 	}
 	return end
+}
+
+// elsewhere reports whether a node other than this one takes a kind that settles. It leaves the cursors at the first
+// node that does, so a kind that fits nowhere is looked for once, and not once for each of its nodes.
+func (r *room) elsewhere(k *fit.Kind, than *fit.Node) bool {
+	for _, s := range []*shelf{r.staying, r.spare} {
+		n := r.search(s, k, nil)
+		if n != nil && (n != than || r.scan(s, k, nil, *s.cursor(k)+1, len(s.nodes)) < len(s.nodes)) {
+			return true
+		}
+	}
+	return false
 }
 
 // roomy is a node that has the resources for the kind, whatever else it lacks; nil if there is none.

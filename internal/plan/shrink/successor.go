@@ -70,7 +70,7 @@ func worsensSkew(n *node, cause model.Cause, o *model.Offering) bool {
 func (p *pass) displace(nodes []*node, mayFold bool) []move {
 	var moves []move
 	for _, n := range nodes {
-		moves = append(moves, p.movesOf(n, nil)...)
+		moves = append(moves, p.movesOf(n)...)
 		p.room.remove(n.seat)
 	}
 	hardestFirst(moves)
