@@ -51,7 +51,7 @@ type Reservation struct {
 	// Source is the object that asks for the room.
 	Source Object
 	Sets   []PodSet
-	// Atomic launches for all of the pods or for none. CheckOnly never launches.
+	// Atomic launches for all of the pods or for none. CheckOnly never launches; without Atomic it keeps what room it finds.
 	Atomic, CheckOnly bool
 }
 

@@ -33,6 +33,9 @@ type Pod struct {
 	// NominatedByDavit is when davit wrote that nomination; zero if it did not.
 	NominatedByDavit time.Time
 
+	// Consumes names the ProvisioningRequest, in the pod's namespace, that asked for the pod's room.
+	Consumes string
+
 	Eviction EvictionMark
 	// LocalStorage names a hostPath or disk-backed emptyDir volume that is not listed as safe to lose.
 	LocalStorage string

@@ -93,7 +93,11 @@ func newTrial(r *run) *trial {
 		t.machines = append(t.machines, g.machine(false).named("node"+strconv.Itoa(i)))
 	}
 	var starters []*subject
-	for range g.IntN(4 * len(t.machines)) {
+	count := g.IntN(4 * len(t.machines))
+	if g.focused {
+		count = 4 * len(t.machines)
+	}
+	for range count {
 		starters = append(starters, t.newSubject())
 	}
 	for range 5 {

@@ -33,7 +33,7 @@ func (g *generator) storage() {
 	class("immediate", ebsDriver, storagev1.VolumeBindingImmediate)
 	class("local", storagehelpers.NotSupportedProvisioner, storagev1.VolumeBindingWaitForFirstConsumer)
 	g.objects = append(g.objects, &storagev1.CSIDriver{ObjectMeta: meta("", ebsDriver), Spec: storagev1.CSIDriverSpec{PreventPodSchedulingIfMissing: ptr.To(g.chance(30))}})
-	for range g.IntN(4) {
+	for range g.IntN(9) {
 		g.objects = append(g.objects, &corev1.PersistentVolume{
 			ObjectMeta: meta("", g.name("local")), Status: corev1.PersistentVolumeStatus{Phase: corev1.VolumeAvailable},
 			Spec: corev1.PersistentVolumeSpec{

@@ -115,6 +115,8 @@ func (g *generator) podRules(spec *corev1.PodSpec) {
 			c.WhenUnsatisfiable = corev1.ScheduleAnyway
 		} else if g.chance(35) {
 			c.MinDomains = ptr.To(pick[int32](g, 2, 3, 4))
+		} else if g.focused {
+			c.MinDomains, c.MaxSkew, c.NodeTaintsPolicy = ptr.To[int32](2), 1, ptr.To(corev1.NodeInclusionPolicyHonor)
 		}
 		if c.LabelSelector != nil && g.chance(30) {
 			c.MatchLabelKeys = []string{"version"}

@@ -50,6 +50,8 @@ const (
 type generator struct {
 	*rand.Rand
 	on [themes]bool
+	// focused clusters test spread among tainted nodes, where its policies decide too seldom by chance.
+	focused bool
 	// objects collects what the generated pods refer to.
 	objects []runtime.Object
 	serial  int
@@ -59,6 +61,9 @@ func newGenerator(seed uint64) *generator {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 	for t := range g.on {
 		g.on[t] = g.chance(30)
+	}
+	if g.focused = g.chance(15); g.focused {
+		g.on = [themes]bool{themeSpread: true, themeTaints: true}
 	}
 	for i, name := range namespaces {
 		labels := map[string]string{corev1.LabelMetadataName: name, "team": strconv.Itoa(i % 2)}

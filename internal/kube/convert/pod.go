@@ -20,6 +20,8 @@ const (
 	annotationEvictDaemon  = "cluster-autoscaler.kubernetes.io/enable-ds-eviction"
 	annotationDaemon       = "cluster-autoscaler.kubernetes.io/daemonset-pod"
 	annotationScaleUpDelay = "cluster-autoscaler.kubernetes.io/pod-scale-up-delay"
+	annotationConsumes     = "autoscaling.x-k8s.io/consume-provisioning-request"
+	annotationConsumesOld  = "cluster-autoscaler.kubernetes.io/consume-provisioning-request"
 	annotationDoNotDisrupt = "karpenter.sh/do-not-disrupt"
 )
 
@@ -48,6 +50,7 @@ func (c *Converter) unresolved(pod *corev1.Pod, role model.PodRole) *model.Pod {
 		Owner: ownerOf(pod), Role: role, Priority: ptr.Deref(pod.Spec.Priority, 0), Created: pod.CreationTimestamp.Time,
 		Grace: time.Duration(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)) * time.Second,
 		Node:  model.NodeName(pod.Spec.NodeName), Eviction: evictionMark(pod, role), LocalStorage: localStorage(pod),
+		Consumes: cmp.Or(pod.Annotations[annotationConsumes], pod.Annotations[annotationConsumesOld]),
 	}
 	if ready := condition(pod, corev1.PodReady); ready != nil {
 		p.Ready = ready.Status == corev1.ConditionTrue

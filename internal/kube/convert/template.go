@@ -14,12 +14,12 @@ import (
 
 // Template is the RoleVirtual pod that a template would give, with the API server's defaults.
 func (c *Converter) Template(namespace, name string, template *corev1.PodTemplateSpec, lookup *Lookup) *model.Pod {
-	return c.Resolve(c.unresolved(Admit(namespace, name, template), model.RoleVirtual), lookup)
+	return c.Resolve(c.unresolved(admit(namespace, name, template), model.RoleVirtual), lookup)
 }
 
 // DaemonSet is the pod that a DaemonSet's controller would make, tied to no node.
 func (c *Converter) DaemonSet(set *appsv1.DaemonSet, lookup *Lookup) *model.Pod {
-	pod := Admit(set.Namespace, set.Name, &set.Spec.Template)
+	pod := admit(set.Namespace, set.Name, &set.Spec.Template)
 	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("DaemonSet"))}
 	tolerate := func(effect corev1.TaintEffect, keys ...string) {
 		for _, key := range keys {
@@ -35,11 +35,27 @@ func (c *Converter) DaemonSet(set *appsv1.DaemonSet, lookup *Lookup) *model.Pod 
 	return c.Resolve(c.unresolved(pod, model.RoleDaemon), lookup)
 }
 
-// Admit makes an unbound pod from a template, with those of the API server's defaults that bear on scheduling.
-func Admit(namespace, name string, template *corev1.PodTemplateSpec) *corev1.Pod {
+// Replica is the RoleVirtual pod that stands for one more of a pod's workload. The pod's own volumes and devices do not bind it.
+func Replica(name string, of *model.Pod) *model.Pod {
+	replica := &model.Pod{
+		UID: model.PodUID(templateUID(of.Identity.Namespace, name)), Name: name,
+		Identity: of.Identity, Class: of.Class, Role: model.RoleVirtual, Priority: of.Priority,
+	}
+	if of.Claims != nil && of.Claims.Unresolved != nil {
+		replica.Class = of.Claims.Unresolved
+	}
+	return replica
+}
+
+func templateUID(namespace, name string) types.UID {
+	return types.UID("template/" + namespace + "/" + name)
+}
+
+// admit makes an unbound pod from a template, with those of the API server's defaults that bear on scheduling.
+func admit(namespace, name string, template *corev1.PodTemplateSpec) *corev1.Pod {
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: namespace, Name: name, UID: types.UID("template/" + namespace + "/" + name),
+			Namespace: namespace, Name: name, UID: templateUID(namespace, name),
 			Labels: maps.Clone(template.Labels), Annotations: maps.Clone(template.Annotations),
 		},
 		Spec: *template.Spec.DeepCopy(),
