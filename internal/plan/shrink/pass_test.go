@@ -117,6 +117,9 @@ var lightNodeCases = map[string]struct {
 	},
 	"unjoined":            {func(p *pair) { p.light.Phase, p.light.Pods = model.PhaseUnjoined, nil }, "-a1:repair"},
 	"unjoined at minimum": {func(p *pair) { p.light.Phase, p.light.Pods, p.g.Min = model.PhaseUnjoined, nil, 2 }, "-a1:repair,replace"},
+	"unjoined goes first": {func(p *pair) {
+		p.node(p.g, "a0").Phase, p.g.Min = model.PhaseUnjoined, 2
+	}, "-a0:repair a1:MinimumSize"},
 	"unjoined in an outage": {
 		func(p *pair) {
 			p.light.Phase, p.light.Pods, p.Outage = model.PhaseUnjoined, nil, &model.Reason{Code: "Outage"}
