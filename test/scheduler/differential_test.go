@@ -26,7 +26,7 @@ import (
 )
 
 var (
-	cases     = flag.Int("cases", 12000, "how many times to put a pod to a cluster")
+	cases     = flag.Int("cases", 20000, "how many times to put a pod to a cluster")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first cluster")
 )
 

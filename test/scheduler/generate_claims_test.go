@@ -104,9 +104,9 @@ func (g *generator) volumes(spec *corev1.PodSpec, namespace, pod string) {
 			volume.VolumeSource = corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{Spec: claim.Spec}}}
 		case roll < 11:
 			volume.VolumeSource = corev1.VolumeSource{AWSElasticBlockStore: &corev1.AWSElasticBlockStoreVolumeSource{VolumeID: pick(g, "vol-1", "vol-2")}}
-		case roll < 12 && i == 0:
-			g.volumeClaim(namespace, own, false).Spec.StorageClassName = ptr.To(pick(g, "local", "local", "immediate", "unknown"))
-		case roll < 13:
+		case roll < 14 && i == 0:
+			g.volumeClaim(namespace, own, false).Spec.StorageClassName = ptr.To(pick(g, "local", "local", "local", "local", "immediate", "unknown"))
+		case roll == 14:
 			g.troubledClaim(namespace, own)
 		default:
 			g.volumeClaim(namespace, own, g.chance(60))
