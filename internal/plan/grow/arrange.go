@@ -270,7 +270,7 @@ func (v *leveller) take(out *outcome, l *load, tieSuits bool) (slot, bool) {
 		return slot{}, false
 	case out.sure[best] > 0:
 		out.sure[best]--
-		return slot{offer: best}, true
+		return slot{offer: best, unsure: best.Blocked != nil}, true
 	}
 	out.extras--
 	out.tied = slices.DeleteFunc(out.tied, func(o *offer) bool { return o == best })

@@ -2,7 +2,6 @@ package grow
 
 import (
 	"cmp"
-	"encoding/binary"
 	"slices"
 
 	"github.com/davit-autoscaler/davit/internal/fit"
@@ -133,7 +132,7 @@ func (r *round) articles(wants []*want, wary bool) []*article {
 		if a == nil {
 			a = &article{Item: pack.Item{Size: w.batch.Kind.Requests}, suitable: w.menu}
 			a.Tags, a.Caps = rules.of(w.batch.Kind)
-			key := likeness{w.menu, a.key()}
+			key := likeness{w.menu, string(a.AppendKey(nil))}
 			if known := byLikeness[key]; known != nil {
 				a = known
 			} else {
@@ -153,24 +152,18 @@ func (r *round) articles(wants []*want, wary bool) []*article {
 	return articles
 }
 
-func (a *article) key() string {
-	key := make([]byte, 0, 48)
-	for _, amount := range a.Size {
-		key = binary.AppendVarint(key, amount)
-	}
-	for _, c := range a.Caps {
-		key = binary.AppendVarint(binary.AppendVarint(key, int64(-1-c.Tag)), int64(c.Most))
-	}
-	for _, tag := range a.Tags {
-		key = binary.AppendVarint(key, int64(tag))
-	}
-	return string(key)
-}
-
 // buyable is the offers of a menu that can be bought now. If wary, it leaves out zones that cannot be reached.
 func (r *round) buyable(u *menu, wary bool) *menu {
 	return r.market.menuOf(u.offers, func(o *offer) bool {
-		return r.market.open(o, r.market.left) && r.allows(o) && (!wary || u.covers(o.group) || r.surplusOf(o) < unreachable)
+		switch m := r.market; {
+		case !m.open(o, m.left) || !r.allows(o):
+			return false
+		case !wary || !o.group.bound():
+			return true
+		case u.covers(o.group):
+			return len(m.slotsFor(o.group, []*load{{wish: o}}, m.left)) > 0
+		}
+		return r.surplusOf(o) < unreachable
 	})
 }
 

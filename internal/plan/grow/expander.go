@@ -165,7 +165,9 @@ func (p *Planner) Options() []Option {
 	m := p.shop()
 	var options []Option
 	for _, g := range m.groups {
-		at := slices.IndexFunc(g.offers, func(o *offer) bool { return g.NoGrowth == nil && o.Blocked == nil && pack.Affordable(o.uses, m.left) > 0 })
+		at := slices.IndexFunc(g.offers, func(o *offer) bool {
+			return g.NoGrowth == nil && o.Blocked == nil && pack.Affordable(o.uses, m.left) > 0
+		})
 		if at < 0 {
 			continue
 		}

@@ -21,7 +21,9 @@ func (p *Planner) seat(batches []*batch, usable func(*fit.Node) bool) []*batch {
 		return nil
 	}
 	nodes := p.roomy(batches, usable)
-	for p.keepNominations(batches, usable) || p.honourBookings(batches, nodes) {
+	booked := slices.DeleteFunc(slices.Clone(nodes), func(n *fit.Node) bool { return len(n.Model.Booked) == 0 })
+	for more := true; more; {
+		more = p.keepNominations(batches, usable) || len(booked) > 0 && p.honourBookings(batches, booked)
 	}
 	rooms := newRooms(nodes)
 	// One pod's seat can allow another's: by affinity, or by raising the emptiest domain of a spread.
@@ -103,18 +105,15 @@ func (p *Planner) honourBookings(batches []*batch, nodes []*fit.Node) bool {
 			}
 		}
 	}
-	// Pods without rules wait until the others are seated, since they could use up the skew that those need.
-	for _, ruled := range []bool{true, false} {
+	for _, step := range []func(*batch, *fit.Node, int) int{p.fillZoneRuled, p.insist(batches), p.fill} {
 		seated := len(p.seats)
 		for _, n := range nodes {
 			for _, booking := range n.Model.Booked {
-				candidates := byClass[booking.Class]
-				if len(candidates) == 0 || (len(candidates[0].Kind.Rules) > 0) != ruled {
-					continue
-				}
-				open := booking.Count - countOf(booking.Class, n)
-				for _, b := range candidates {
-					open -= p.fill(b, n, max(open, 0))
+				if candidates := byClass[booking.Class]; slices.ContainsFunc(candidates, hasPods) {
+					open := booking.Count - countOf(booking.Class, n)
+					for _, b := range candidates {
+						open -= step(b, n, max(open, 0))
+					}
 				}
 			}
 		}
@@ -124,6 +123,35 @@ func (p *Planner) honourBookings(batches []*batch, nodes []*fit.Node) bool {
 	}
 	return false
 }
+
+// fillZoneRuled is fill for the pods that have rules about zones. They go before others, which could use up their skew.
+func (p *Planner) fillZoneRuled(b *batch, n *fit.Node, most int) int {
+	if !slices.ContainsFunc(b.Kind.Rules, func(r fit.Rule) bool { return !onHost(r) }) {
+		return 0
+	}
+	return p.fill(b, n, most)
+}
+
+// insist is a fill that overlooks spread, if some pods are spread by the count of others. Such pods fit only in the
+// order in which they were planned, which is not kept. Their booking stands until the node is ready.
+func (p *Planner) insist(batches []*batch) func(*batch, *fit.Node, int) int {
+	tangled := slices.ContainsFunc(batches, func(b *batch) bool {
+		return slices.ContainsFunc(b.Kind.Rules, func(r fit.Rule) bool { return r.Type == fit.Spread && !r.Self && !onHost(r) })
+	})
+	return func(b *batch, n *fit.Node, most int) int {
+		count := 0
+		for ; tangled && b.Kind.ZoneSpread && !isReady(n) && count < most && hasPods(b); count++ {
+			if slices.ContainsFunc(p.cluster.Why(b.Kind, n), func(r model.Reason) bool { return r.Code != fit.CodeSpread }) {
+				break
+			}
+			p.place(b.Pods[0], b.Kind, n)
+			b.Pods = b.Pods[1:]
+		}
+		return count
+	}
+}
+
+func hasPods(b *batch) bool { return len(b.Pods) > 0 }
 
 func countOf(class model.ClassKey, n *fit.Node) int {
 	count := 0

@@ -16,6 +16,9 @@ type knapsack struct {
 	// density[k] is the highest value for weight from order[k] on, and peak[k][d] the same for dimension d alone.
 	density []float64
 	peak    [][]float64
+	// margin is the value for weight of the item that fills the bin, and table, if any, tightens a long search.
+	margin float64
+	table  *table
 
 	best      []Share
 	bestWorth float64
@@ -31,7 +34,16 @@ func (s *solver) bestFill(st *state, sh *shape, candidates []int, floor float64,
 	if ceiling <= floor {
 		return nil, floor
 	}
+	k.sort(k.weights)
+	if nodes == proofNodes {
+		// With the large items first, the table sees early what cannot be filled.
+		slices.SortStableFunc(k.order, func(a, b int) int {
+			return cmp.Compare(weighed(k.Items[b].Size, k.weights), weighed(k.Items[a].Size, k.weights))
+		})
+		k.table = k.tabulate(sh.capacity)
+	}
 	k.prepare()
+	ceiling = min(ceiling, k.hope(0))
 	k.search(0, 0)
 	s.steps -= 12 * (nodes - k.nodes)
 	if k.nodes > 0 {
@@ -58,7 +70,7 @@ func (k *knapsack) weigh(capacity []int64) float64 {
 		}
 		k.sort(weights)
 		clear(used)
-		worth := 0.0
+		worth, margin := 0.0, 0.0
 		for _, i := range k.order {
 			weight := weighed(k.Items[i].Size, weights)
 			taken := min(most[i], room/weight)
@@ -66,12 +78,13 @@ func (k *knapsack) weigh(capacity []int64) float64 {
 			for d, size := range k.Items[i].Size {
 				used[d] += taken * float64(size) / float64(max(capacity[d], 1))
 			}
-			if room <= 0 {
+			if taken < most[i] {
+				margin = k.value[i] / weight
 				break
 			}
 		}
 		if worth < ceiling {
-			ceiling, k.weights = worth, slices.Clone(weights)
+			ceiling, k.weights, k.margin = worth, slices.Clone(weights), margin
 		}
 		k.steps -= 40 * len(k.order)
 		if ceiling <= k.bestWorth {
@@ -108,11 +121,11 @@ func (k *knapsack) sort(weights []float64) {
 }
 
 func (k *knapsack) prepare() {
-	k.sort(k.weights)
 	k.density, k.peak = make([]float64, len(k.order)), make([][]float64, len(k.order))
-	peak := make([]float64, len(k.weights))
+	peak, density := make([]float64, len(k.weights)), 0.0
 	for at, i := range slices.Backward(k.order) {
-		k.density[at] = k.value[i] / weighed(k.Items[i].Size, k.weights)
+		density = max(density, k.value[i]/weighed(k.Items[i].Size, k.weights))
+		k.density[at] = density
 		for d, size := range k.Items[i].Size {
 			peak[d] = max(peak[d], k.value[i]/float64(size))
 		}
@@ -146,6 +159,9 @@ func (k *knapsack) hope(at int) float64 {
 		if alone := k.peak[at][d] * amount; alone < hope { // false for the NaN of a dimension that an item does not use
 			hope = alone
 		}
+	}
+	if k.table != nil {
+		hope = min(hope, k.table.hope(at, k.fill.free))
 	}
 	return min(hope, room*k.density[at])
 }

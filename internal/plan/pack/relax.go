@@ -8,8 +8,8 @@ import (
 const (
 	// maxRows is the most items for which the relaxation pays.
 	maxRows = 200
-	// quickNodes bounds one search for a load while planning, and proofNodes one for a lower bound.
-	quickNodes, proofNodes = 1500, 3_000_000
+	// quickNodes bounds one search for a load.
+	quickNodes = 1500
 	// minGain is how much more than its cost a load must be worth to be of interest while planning.
 	minGain = 1.002
 	// endgame is the number of bins to go from which the greedy method is tried as well.
@@ -133,7 +133,63 @@ func (r *relaxation) generate(gain float64, nodes int) (found bool, ceiling floa
 			found = true
 		}
 	}
-	return found, ceiling
+	return r.vary(gain) || found, ceiling
+}
+
+// vary tries small changes to the loads of the present solution. Each of those is worth just its cost, so that any
+// change for the better gives a load of interest. It reports whether there was one.
+func (r *relaxation) vary(gain float64) bool {
+	dearestFirst := slices.DeleteFunc(slices.Clone(r.rows), func(i int) bool { return r.value[i] <= 0 })
+	slices.SortStableFunc(dearestFirst, func(a, b int) int { return cmp.Compare(r.value[b], r.value[a]) })
+	found := false
+	for _, j := range r.lp.basis {
+		if j < 0 {
+			continue
+		}
+		p, bestWorth := r.patterns[j], gain*r.lp.columns[j].cost
+		var best []Share
+		for first := range p.load {
+			for _, second := range []int{-1, first, (first + 1) % len(p.load)} {
+				if worth := r.refill(p, first, second, dearestFirst); worth > bestWorth {
+					best, bestWorth = r.fill.load(), worth
+				}
+			}
+		}
+		if best != nil {
+			r.add(pattern{p.shape, best})
+			found = true
+		}
+	}
+	return found
+}
+
+// refill puts a pattern in the filler without one unit each of two of its shares, adds the dearest other items that
+// fit, and returns the worth of it all.
+func (r *relaxation) refill(p pattern, first, second int, dearestFirst []int) float64 {
+	worth := 0.0
+	r.fill.reset(p.shape.capacity)
+	for at, share := range p.load {
+		for _, dropped := range [2]int{first, second} {
+			if at == dropped {
+				share.Count--
+			}
+		}
+		if share.Count > 0 {
+			r.fill.push(share.Item, share.Count)
+			worth += r.value[share.Item] * float64(share.Count)
+		}
+	}
+	r.steps -= 2*len(dearestFirst) + 6*len(p.load)
+	for _, i := range dearestFirst {
+		if i == p.load[first].Item || !p.shape.menus[r.Items[i].Menu] {
+			continue
+		}
+		if count := r.fill.room(i, r.st.Left[i]-r.fill.inside[i]); count > 0 {
+			r.fill.push(i, count)
+			worth += r.value[i] * float64(count)
+		}
+	}
+	return worth
 }
 
 // improve generates loads for a number of rounds, or until the steps fall to the reserve.
@@ -191,6 +247,9 @@ func (s *solver) dive(start, best *state) *state {
 		if s.steps <= 0 {
 			break
 		}
+		if s.steps > reserve && known == nil && best.Unpacked() == 0 && float64(st.Cost)+r.lp.cost() > float64(best.Cost)+float64(trifle*(len(best.Bins)-s.firstBin))-0.5 {
+			return best // fractions of bins are no cheaper
+		}
 		known = r.useful()
 		bins, bought := r.round()
 		if !bought {
@@ -206,35 +265,4 @@ func (s *solver) dive(start, best *state) *state {
 		best = done
 	}
 	return best
-}
-
-// Bound is a cost below which no solution packs every unit that fits some bin: that of the linear relaxation without
-// the limits. It is true however far the search gets, because the items' values are scaled down until no load at all
-// is worth more than its bin. It takes seconds, and is for benchmarks.
-func Bound(p *Problem) float64 {
-	free := *p
-	free.Bins = nil
-	for _, bin := range p.Bins {
-		free.Bins = append(free.Bins, Bin{Capacity: bin.Capacity, Cost: bin.Cost - trifle})
-	}
-	total := 0.0
-	for _, pt := range partsOf(&free) {
-		s := &solver{Problem: &free, part: pt, fill: newFiller(p.Items), value: make([]float64, len(p.Items)), steps: 100 * searchSteps}
-		r := s.relax(newState(&free), nil)
-		bound := 0.0
-		for found := len(r.rows) > 0; found && s.steps > 0; {
-			for more := true; more && s.steps > 0; {
-				more, _ = r.generate(1+1e-5, 10*quickNodes)
-			}
-			var ceiling float64
-			found, ceiling = r.generate(1+1e-5, proofNodes)
-			worth := 0.0
-			for _, i := range r.rows {
-				worth += s.value[i] * float64(p.Items[i].Count)
-			}
-			bound = max(bound, worth/ceiling)
-		}
-		total += bound
-	}
-	return total
 }

@@ -66,9 +66,18 @@ func solve(p *Problem) *Solution {
 	st := newState(p)
 	fill := newFiller(p.Items)
 	value := make([]float64, len(p.Items))
+	// More units mean more money, which is worth a longer search.
+	steps := searchSteps * min(1+st.Unpacked()/2500, 3)
 	for _, pt := range partsOf(p) {
-		s := &solver{Problem: p, part: pt, fill: fill, value: value, steps: searchSteps * len(pt.items) / len(p.Items)}
+		s := &solver{Problem: p, part: pt, fill: fill, value: value, steps: steps / len(p.Items) * len(pt.items)}
 		st = s.solve(st)
+	}
+	if len(p.Items) > maxRows {
+		if c := coarsen(p); c != nil {
+			if other := c.refine(p, solve(&c.Problem)); other.beats(&st.Solution) {
+				return other
+			}
+		}
 	}
 	return &st.Solution
 }
@@ -99,8 +108,13 @@ func (s *solver) solve(start *state) *state {
 		units += start.Left[i]
 	}
 	best := s.finish(start)
-	if units > 1 && len(s.items) <= maxRows {
-		best = s.dive(start, best)
+	switch {
+	case units > 1 && units <= exactUnits:
+		if other := s.finish(s.exact(start)); other.beats(&best.Solution) {
+			return other
+		}
+	case units > 1 && len(s.items) <= maxRows:
+		return s.dive(start, best)
 	}
 	return best
 }
@@ -109,7 +123,9 @@ func (s *solver) solve(start *state) *state {
 func (s *solver) finish(st *state) *state {
 	st = st.clone()
 	s.greedy(st)
-	s.merge(st)
+	if s.merge(st) {
+		s.greedy(st) // a limit may have come free
+	}
 	return st
 }
 
@@ -203,8 +219,9 @@ func (s *solver) pay(st *state, bin, times int) {
 // mergeReach is how many of the last bins merge compares. The last are the ones that were filled with what was left.
 const mergeReach = 16
 
-// merge replaces two bins by one wherever that costs no more.
-func (s *solver) merge(st *state) {
+// merge replaces two bins by one wherever that costs no more, and reports whether it did.
+func (s *solver) merge(st *state) bool {
+	before := len(st.Bins)
 	for i := len(st.Bins) - 1; i > max(s.firstBin, len(st.Bins)-mergeReach); i-- {
 		for j := i - 1; j >= max(s.firstBin, i-mergeReach); j-- {
 			a, b := st.Bins[i], st.Bins[j]
@@ -224,4 +241,5 @@ func (s *solver) merge(st *state) {
 			s.pay(st, b.Bin, 1)
 		}
 	}
+	return len(st.Bins) < before
 }
