@@ -127,7 +127,7 @@ func (r *resolution) deviceClaim(d model.DeviceClaim) model.DeviceClaim {
 	case d.Name == "":
 		r.stuck("waits for a ResourceClaim to be made from its template")
 	case claim == nil:
-		r.stuck("needs the ResourceClaim %s, which does not exist", d.Name)
+		r.stuck("needs the ResourceClaim %s, which does not exist or which davit may not read", d.Name)
 	case claim.deleted:
 		r.stuck("needs the ResourceClaim %s, which is being deleted", d.Name)
 	default:
