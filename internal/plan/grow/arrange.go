@@ -15,7 +15,7 @@ type slot struct {
 	pinned, surplus bool
 	// unsure is set if AWS may put the node in another zone.
 	unsure bool
-	// spills is set if the group could name the zone, but leaves the choice to AWS in order to get round a sold-out one.
+	// spills is set if AWS is left to get round a sold-out zone.
 	spills bool
 }
 
@@ -84,19 +84,14 @@ func (m *market) slotsFor(g *group, loads []*load, left []int64) []slot {
 	unpinned := g.pinned == 0 && (len(loads) == 0 || loads[0].zones == nil)
 	raise := leveller{market: m, group: g, offers: g.offers, direct: g.direct(), left: left, maxSurplus: m.settings.ScaleUp.MaxSurplus - g.surplus}
 	switch {
-	case !g.direct():
-		if unpinned {
-			raise.offers = open // AWS moves on from a zone that fails
-		}
+	case g.spilled > 0 || !g.Direct && unpinned && len(open) < len(g.offers):
+		return raise.spill(loads, open)
+	case !g.Direct:
 		return raise.arrange(loads)
 	case g.MustBalance():
 		slots := raise.arrange(loads)
 		if len(slots) < len(loads) && len(open) < len(g.offers) && unpinned && m.mayRaise(g) {
-			raise.offers, raise.direct = open, false
-			slots = raise.arrange(loads)
-			for i := range slots {
-				slots[i].spills = true
-			}
+			return raise.spill(loads, open)
 		}
 		return slots
 	case g.Rebalancing:
@@ -167,6 +162,16 @@ func (v *leveller) arrange(loads []*load) []slot {
 		loads = served
 	}
 	return nil
+}
+
+// spill raises desired capacity and counts on AWS to move on from the zones that are not open. No zone is then sure.
+func (v *leveller) spill(loads []*load, open []*offer) []slot {
+	v.offers, v.direct = open, false
+	slots := v.arrange(slices.DeleteFunc(loads, func(l *load) bool { return l.zones != nil }))
+	for i := range slots {
+		slots[i].spills, slots[i].unsure = true, true
+	}
+	return slots
 }
 
 // affordable guards against a quota on one zone, which a tie may fall on although the sequence avoided it.

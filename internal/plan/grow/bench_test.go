@@ -28,9 +28,9 @@ func unlimited() *model.Settings {
 	return &settings
 }
 
-// measure times the plan for a workload, and checks that it serves every pod.
-func measure(b *testing.B, w *workload.Workload) *model.Plan {
-	snapshot, settings := w.Snapshot(), unlimited()
+// measure times the plan for a snapshot, and checks that it serves every pod.
+func measure(b *testing.B, snapshot *model.Snapshot) *model.Plan {
+	settings := unlimited()
 	var p *model.Plan
 	for b.Loop() {
 		p = plan.Make(snapshot, settings, plan.GrowOnly)
@@ -58,11 +58,19 @@ func BenchmarkCost(b *testing.B) {
 	for i, services := range []int{40, 40, 40, 40, 40, 100} {
 		b.Run(fmt.Sprintf("services=%d/seed=+%d", services, i), func(b *testing.B) {
 			w := workload.Cost(first+uint64(i), services)
-			if above := aboveBound(b, w, measure(b, w)); above > 2 {
+			if above := aboveBound(b, w, measure(b, w.Snapshot())); above > 2 {
 				b.Fatalf("the plan is %.2f%% above the bound; the target is 2%%", above)
 			}
 		})
 	}
+}
+
+// BenchmarkCostUnaided is the plan for a scheduler that davit may not guide.
+func BenchmarkCostUnaided(b *testing.B) {
+	w := workload.Cost(seed(b), 40)
+	snapshot := w.Snapshot()
+	snapshot.State.NoNominations = true
+	aboveBound(b, w, measure(b, snapshot))
 }
 
 func BenchmarkAlibaba(b *testing.B) {
@@ -82,14 +90,14 @@ func BenchmarkAlibaba(b *testing.B) {
 	for _, pods := range []int{min(500, len(jobs)), len(jobs)} {
 		b.Run(fmt.Sprintf("pods=%d", pods), func(b *testing.B) {
 			w := workload.Batch(jobs[len(jobs)-pods:])
-			aboveBound(b, w, measure(b, w))
+			aboveBound(b, w, measure(b, w.Snapshot()))
 		})
 	}
 }
 
 func BenchmarkSolve(b *testing.B) {
 	const pods = 20_000
-	p := measure(b, workload.Solve(seed(b), pods))
+	p := measure(b, workload.Solve(seed(b), pods).Snapshot())
 	if nodes := len(nodesOf(p)); nodes < pods/5 {
 		b.Fatalf("%d nodes cannot hold %d pods that are averse to each other", nodes, pods/5)
 	}
@@ -105,7 +113,7 @@ func BenchmarkWave(b *testing.B) {
 				if distinct {
 					w = w.Distinct()
 				}
-				if bought, most := len(nodesOf(measure(b, w))), nodes*205/1000; bought > most {
+				if bought, most := len(nodesOf(measure(b, w.Snapshot()))), nodes*205/1000; bought > most {
 					b.Fatalf("the wave takes %d nodes; the target is %d", bought, most)
 				}
 			})
@@ -116,7 +124,7 @@ func BenchmarkWave(b *testing.B) {
 func BenchmarkLonePod(b *testing.B) {
 	w := workload.Large(1000)
 	w.Pending = []workload.Service{workload.NewService("lone", 1, 1500, 2048)}
-	if nodes := len(nodesOf(measure(b, w))); nodes != 1 {
+	if nodes := len(nodesOf(measure(b, w.Snapshot()))); nodes != 1 {
 		b.Fatalf("one pod takes %d nodes", nodes)
 	}
 }

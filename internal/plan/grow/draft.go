@@ -61,6 +61,9 @@ func (r *round) draft(wants []*want, pinned model.ZoneCounts) *draft {
 	articles := r.articles(wants, pinned != nil)
 	problem := r.problem(articles, pinned)
 	solution := pack.Solve(problem)
+	if r.snapshot.State.NoNominations {
+		solution = pack.Unaided(problem, solution, arrivalOf(articles))
+	}
 	for i, left := range solution.Left {
 		a := articles[i]
 		if left > 0 && slices.ContainsFunc(a.allowed.offers, func(o *offer) bool { return pack.Holds(o.room, a.Size) }) {
@@ -88,6 +91,23 @@ func (r *round) draft(wants []*want, pinned model.ZoneCounts) *draft {
 	}
 	d.awkward = served != len(d.slots) || served != len(loads)
 	return d
+}
+
+// arrivalOf lists the article of each pod, in the order in which the scheduler takes the pods.
+func arrivalOf(articles []*article) []int {
+	var wants []*want
+	articleOf := map[*want]int{}
+	for i, a := range articles {
+		for _, w := range a.wants {
+			wants, articleOf[w] = append(wants, w), i
+		}
+	}
+	slices.SortStableFunc(wants, func(a, b *want) int { return inQueueOrder(a.pod, b.pod) })
+	arrival := make([]int, len(wants))
+	for at, w := range wants {
+		arrival[at] = articleOf[w]
+	}
+	return arrival
 }
 
 // cutToOrder handles a draft that leaves out pods whose zones depend on each other. Which of them the packing left

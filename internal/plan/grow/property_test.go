@@ -74,6 +74,7 @@ func drawCluster(t *rapid.T) (*model.Snapshot, *model.Settings) {
 	settings.ScaleUp.MaxSurplus = rapid.SampledFrom([]int{10, 10, 1}).Draw(t, "maxSurplus")
 	settings.ScaleUp.BalanceSimilar = rapid.Bool().Draw(t, "balance")
 	settings.ScaleUp.Expanders = []string{rapid.SampledFrom([]string{"least-waste", "least-waste", "price", "priority", "most-pods", "least-nodes", "random"}).Draw(t, "expander")}
+	s.State.NoNominations = rapid.Bool().Draw(t, "noNominations")
 	s.Cluster.Priorities = []model.PriorityTier{{Priority: 10, Patterns: []string{"g1"}}}
 	return s, &settings
 }

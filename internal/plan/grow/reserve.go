@@ -51,7 +51,7 @@ func (p *Planner) reserve(r *model.Reservation) model.ReservationResult {
 	default:
 		result.Reason = p.waitOf(left[0]).Reason
 	}
-	if r.Atomic || r.CheckOnly {
+	if r.Atomic {
 		p.undo(before)
 	}
 	return result

@@ -10,7 +10,9 @@ const searchSteps = 60_000_000
 // When a limit leaves units out, the cheapest bins may have used it badly: small nodes under a cap on nodes, or a
 // scarce group spent on pods that had other choices. So the problem is solved again with a surcharge on that limit.
 func Solve(p *Problem) *Solution {
-	best := solve(p)
+	// More units mean more money, which is worth a longer search.
+	steps := searchSteps * min(1+newState(p).Unpacked()/2500, 3)
+	best := solve(p, steps)
 	for _, weight := range []float64{0.25, 16} {
 		if best.Unpacked() == 0 {
 			break
@@ -19,7 +21,7 @@ func Solve(p *Problem) *Solution {
 		if dearer == nil {
 			break
 		}
-		next := solve(dearer)
+		next := solve(dearer, steps)
 		next.Cost = 0
 		for _, packed := range next.Bins {
 			next.Cost += p.Bins[packed.Bin].Cost
@@ -62,19 +64,17 @@ func surcharged(p *Problem, s *Solution, weight float64) *Problem {
 	return &dearer
 }
 
-func solve(p *Problem) *Solution {
+func solve(p *Problem, steps int) *Solution {
 	st := newState(p)
 	fill := newFiller(p.Items)
 	value := make([]float64, len(p.Items))
-	// More units mean more money, which is worth a longer search.
-	steps := searchSteps * min(1+st.Unpacked()/2500, 3)
 	for _, pt := range partsOf(p) {
 		s := &solver{Problem: p, part: pt, fill: fill, value: value, steps: steps / len(p.Items) * len(pt.items)}
 		st = s.solve(st)
 	}
 	if len(p.Items) > maxRows {
 		if c := coarsen(p); c != nil {
-			if other := c.refine(p, solve(&c.Problem)); other.beats(&st.Solution) {
+			if other := c.refine(p, solve(&c.Problem, steps)); other.beats(&st.Solution) {
 				return other
 			}
 		}
@@ -113,7 +113,7 @@ func (s *solver) solve(start *state) *state {
 		if other := s.finish(s.exact(start)); other.beats(&best.Solution) {
 			return other
 		}
-	case units > 1 && len(s.items) <= maxRows:
+	case units > 1 && len(s.items) <= maxRows && s.steps > 0:
 		return s.dive(start, best)
 	}
 	return best
