@@ -51,6 +51,10 @@ func (l *Launcher) launchDirect(f *task.Flow, o *order) {
 		}
 		failed[call[0].Zone] = len(unbound(call)) > 0
 	}
+	if !slices.ContainsFunc(o.slots, func(s *model.Slot) bool { return s.Token != "" }) {
+		// The zones are not as the plan saw them. The pause lets the reads settle before the next plan.
+		f.Sleep(2 * time.Second)
+	}
 	launched := slices.DeleteFunc(slices.Clone(o.slots), func(s *model.Slot) bool { return s.Instance == "" })
 	l.announce(o, launched, from, from+units(launched))
 }
@@ -162,9 +166,7 @@ func (l *Launcher) settle(o *order, call []*model.Slot, reply aws.Launched) {
 		reply.Failures = []model.LaunchFailure{{Kind: model.FailureOther, Message: "LaunchInstances gave too few instances and no error"}}
 	}
 	l.failed(g, open, reply.Failures)
-	if call[0].Zone != "" {
-		l.ensureBlocked(g, call[0].Zone, reply.Failures[0])
-	}
+	l.ensureBlocked(g, call[0].Zone, reply.Failures[0])
 }
 
 // replay settles the calls whose outcome an earlier process never learned.

@@ -1,0 +1,98 @@
+package drain
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/davit-autoscaler/davit/internal/model"
+)
+
+// startTime is how long an unready replica counts as starting. After that it is broken, and no drain waits for it.
+const startTime = 10 * time.Minute
+
+// pace keeps a workload without a disruption budget from losing more than a quarter of its ready replicas at a time.
+// It counts from the cluster and not from what davit did, so it holds across a restart.
+type pace struct {
+	// evicted holds the pods whose eviction the watch may not show yet.
+	evicted map[model.PodUID]time.Time
+	// byOwner indexes the pods of the cluster view in indexed.
+	indexed *model.Cluster
+	byOwner map[model.WorkloadKey][]*model.Pod
+}
+
+// census is a workload's replicas by state.
+type census struct{ ready, starting, broken, leaving int }
+
+func (p *pace) count(cluster *model.Cluster, owner model.WorkloadKey, now time.Time) (c census) {
+	if p.indexed != cluster {
+		p.indexed, p.byOwner = cluster, map[model.WorkloadKey][]*model.Pod{}
+	}
+	pods, found := p.byOwner[owner]
+	if !found {
+		pods = podsOf(cluster, owner)
+		p.byOwner[owner] = pods
+	}
+	for _, pod := range pods {
+		_, evicted := p.evicted[pod.UID]
+		switch {
+		case pod.Overdue(now):
+		case evicted || pod.Terminating():
+			c.leaving++
+		case pod.Ready:
+			c.ready++
+		case now.Sub(pod.Created) < startTime:
+			c.starting++
+		default:
+			c.broken++
+		}
+	}
+	return c
+}
+
+func podsOf(cluster *model.Cluster, owner model.WorkloadKey) (pods []*model.Pod) {
+	collect := func(from []*model.Pod) {
+		for _, pod := range from {
+			if pod.Owner == owner {
+				pods = append(pods, pod)
+			}
+		}
+	}
+	collect(cluster.Pending)
+	for _, node := range cluster.Nodes {
+		collect(node.Pods)
+	}
+	return pods
+}
+
+// allows reports whether the pod may be evicted now.
+func (p *pace) allows(cluster *model.Cluster, pod *model.Pod, now time.Time) bool {
+	if _, retry := p.evicted[pod.UID]; retry || !pod.Ready || pod.Owner == "" ||
+		slices.ContainsFunc(cluster.Budgets, func(b *model.Budget) bool { return b.Covers(pod) }) {
+		return true
+	}
+	c := p.count(cluster, pod.Owner, now)
+	// A leaving pod and its successor are one replica. The wanted count also covers a successor not yet created.
+	whole := c.ready + max(c.starting, c.leaving)
+	if workload, known := cluster.Workloads[pod.Owner]; known {
+		whole = workload.Replicas - c.broken
+	}
+	return whole-c.ready < max(whole/4, 1)
+}
+
+// recovering reports whether one of the pods' workloads has a replica on its way in or out, so that waiting may help.
+func (p *pace) recovering(cluster *model.Cluster, pods []*model.Pod, now time.Time) bool {
+	return slices.ContainsFunc(pods, func(pod *model.Pod) bool {
+		if pod.Owner == "" {
+			return false
+		}
+		c := p.count(cluster, pod.Owner, now)
+		return c.starting+c.leaving > 0
+	})
+}
+
+// forget drops the evictions that any working watch has shown by now.
+func (p *pace) forget(now time.Time) {
+	maps.DeleteFunc(p.evicted, func(_ model.PodUID, at time.Time) bool { return now.Sub(at) > time.Minute })
+	p.indexed, p.byOwner = nil, nil
+}

@@ -1,0 +1,97 @@
+package upkeep
+
+import (
+	"context"
+	"slices"
+
+	"github.com/davit-autoscaler/davit/internal/aws"
+	"github.com/davit-autoscaler/davit/internal/ledger"
+	"github.com/davit-autoscaler/davit/internal/model"
+	"github.com/davit-autoscaler/davit/internal/owner"
+	"github.com/davit-autoscaler/davit/internal/task"
+)
+
+// tendProtection withdraws unfilled demand where davit may protect instances, and lifts the protection afterwards.
+func (k *Keeper) tendProtection(g *model.GroupFacts) {
+	own, capacity := k.State.Group(g.Name), k.CapacityOf(g)
+	switch {
+	case k.Settings.Manage.Allows(g).Protect && own.Unfilled > 0 && capacity.Desired > max(capacity.Live, g.Min):
+		k.change(g.Name, model.ActionProtect, func(f *task.Flow) { k.withdraw(f, g.Name) })
+	case len(own.Protected) > 0 && ledger.Reflects(g, own.WrittenAt) && capacity.Live <= capacity.Desired:
+		k.change(g.Name, model.ActionProtect, func(f *task.Flow) { k.lift(f, g.Name) })
+	}
+}
+
+// withdraw lowers desired capacity to what is live. Every instance is protected first, since AWS picks the victim if a
+// launch lands between the read and the write.
+func (k *Keeper) withdraw(f *task.Flow, group model.GroupName) {
+	own := k.State.Group(group)
+	g, err := k.Fresh(f, group, 0)
+	if err != nil || !k.quiet(g) {
+		return
+	}
+	exposed := k.members(g, func(i model.Instance) bool { return !i.Protected })
+	if len(exposed) > 0 {
+		own.Protected = slices.Compact(slices.Sorted(slices.Values(append(own.Protected, exposed...))))
+		if k.Commit(f) != nil || k.protect(f, group, exposed, true) != nil {
+			return
+		}
+	}
+	g, err = k.Fresh(f, group, 0)
+	if err != nil || !k.quiet(g) || len(k.members(g, func(i model.Instance) bool { return !i.Protected && !slices.Contains(exposed, i.ID) })) > 0 {
+		return
+	}
+	capacity := k.CapacityOf(g)
+	target := max(capacity.Live, g.Min)
+	if target >= capacity.Desired {
+		return
+	}
+	// Until the call is known to have worked, the higher value is the safe one to remember.
+	k.Wrote(group, capacity.Desired)
+	if k.Commit(f) != nil {
+		return
+	}
+	err = k.Write(f, group, func(ctx context.Context, proof owner.Proof) error { return k.Cloud.SetDesired(ctx, proof, target) })
+	if aws.OutcomeOf(err) == aws.Done {
+		k.Wrote(group, target)
+		own.Unfilled = target - capacity.Live
+		k.changed(group, CodeDemandWithdrawn.Because("lowered the desired capacity of %s from %d to %d, with its instances protected, since AWS could not fill it",
+			group, capacity.Desired, target))
+	}
+}
+
+// quiet reports whether the read can be trusted and every live instance can be protected.
+func (k *Keeper) quiet(g *model.GroupFacts) bool {
+	return !k.Launching(g.Name) && !k.CapacityOf(g).Unclear && ledger.Reflects(g, k.State.Group(g.Name).WrittenAt) &&
+		len(k.members(g, func(i model.Instance) bool { return i.Lifecycle != "InService" })) == 0
+}
+
+func (k *Keeper) lift(f *task.Flow, group model.GroupName) {
+	own := k.State.Group(group)
+	g, err := k.Fresh(f, group, 0)
+	if err != nil {
+		return
+	}
+	if capacity := k.CapacityOf(g); capacity.Live > capacity.Desired {
+		return
+	}
+	ours := k.members(g, func(i model.Instance) bool { return slices.Contains(own.Protected, i.ID) })
+	if len(ours) == 0 || k.protect(f, group, ours, false) == nil {
+		own.Protected = nil
+		k.changed(group, CodeProtectionLifted.Because("lifted davit's scale-in protection in %s", group))
+	}
+}
+
+func (k *Keeper) protect(f *task.Flow, group model.GroupName, ids []model.InstanceID, on bool) error {
+	return k.Write(f, group, func(ctx context.Context, proof owner.Proof) error { return k.Cloud.Protect(ctx, proof, ids, on) })
+}
+
+// members lists the live instances that match and that davit is not ending.
+func (k *Keeper) members(g *model.GroupFacts, match func(model.Instance) bool) (ids []model.InstanceID) {
+	for _, instance := range g.Instances {
+		if instance.Live() && k.State.Endings[instance.ID] == nil && match(instance) {
+			ids = append(ids, instance.ID)
+		}
+	}
+	return ids
+}
