@@ -55,7 +55,7 @@ func (c *Controller) discover(f *task.Flow) {
 }
 
 func (c *Controller) hints() aws.Hints {
-	hints := aws.Hints{ClusterName: c.Settings.ClusterName, NodeRegion: c.Store.Cluster().Region()}
+	hints := aws.Hints{ClusterName: c.Settings.ClusterName, Cluster: c.Store.Cluster()}
 	if c.Snapshot != nil {
 		hints.ClusterName = c.Snapshot.ClusterName
 	}

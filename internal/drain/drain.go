@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -157,7 +158,7 @@ func (d *drain) sleep(duration time.Duration) *halt {
 func (d *drain) stopped() *halt {
 	cluster := d.Store.Cluster()
 	now := d.current()
-	if d.node.Registered() && (now == nil || now.Instance != d.node.Instance) {
+	if d.node.Registered() && now.Instance != d.node.Instance {
 		return nodeGone
 	}
 	if !d.Cause.Voluntary() {
@@ -173,16 +174,20 @@ func (d *drain) stopped() *halt {
 		return &halt{Reason: CodeDrainUnsafe.Because("davit's view of nodes and pods has stopped following the cluster")}
 	case d.Snapshot.Outage != nil:
 		return &halt{Reason: *d.Snapshot.Outage}
-	case now != nil && now.ScaleDownDisabled && !d.node.ScaleDownDisabled:
+	case now.ScaleDownDisabled && !d.node.ScaleDownDisabled:
 		return &halt{Reason: CodeDrainUnsafe.Because("the node has been marked as never to be removed")}
-	case now != nil && d.dead() && now.Ready && !d.node.Ready:
+	case d.dead() && now.Ready && !d.node.Ready:
 		return &halt{Reason: CodeNodeRecovered.Because("the node is Ready again")}
 	}
 	return nil
 }
 
-// current is the node as Kubernetes has it now.
-func (d *drain) current() *model.Node { return model.FindNode(d.Store.Cluster().Nodes, d.node.Name) }
+// current is the node as Kubernetes has it now; an empty one if there is none.
+func (d *drain) current() *model.Node {
+	return cmp.Or(model.FindNode(d.Store.Cluster().Nodes, d.node.Name), &noNode)
+}
+
+var noNode model.Node
 
 // dead reports whether the node's kubelet cannot be expected to stop pods or unmount volumes.
 func (d *drain) dead() bool { return d.Cause == model.CauseRepair || d.Cause == model.CauseUnready }

@@ -193,9 +193,9 @@ func (d *drain) evict(pod *model.Pod, maxGrace time.Duration) error {
 
 // find is the pod as the watch has it now; nil if it is gone.
 func (d *drain) find(pod *model.Pod) *model.Pod {
-	if node := d.current(); node != nil {
-		if i := slices.IndexFunc(node.Pods, func(p *model.Pod) bool { return p.UID == pod.UID }); i >= 0 {
-			return node.Pods[i]
+	for _, now := range d.current().Pods {
+		if now.UID == pod.UID {
+			return now
 		}
 	}
 	return nil

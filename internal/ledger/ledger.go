@@ -51,8 +51,7 @@ func (l *Ledger) Report(e model.Event) {
 	l.Observe(e)
 }
 
-// Trouble keeps a finding standing from an error until the same thing next succeeds. The first error's text is kept,
-// so that a changing request ID does not report it anew.
+// Trouble keeps a finding standing from an error until the same thing next succeeds.
 func (l *Ledger) Trouble(code model.Code, err error, what, remedy string) {
 	i := slices.IndexFunc(l.troubles, func(f model.Finding) bool { return f.Code == code })
 	switch {
