@@ -53,7 +53,7 @@ func (c *Controller) assemble(cluster *model.Cluster) {
 	}
 	c.State.Region = c.Inventory.Region
 	snap, verdicts := assemble.Snapshot(sources, c.Settings, c.Now())
-	assemble.Remember(c.Snapshot, snap, c.Settings)
+	assemble.Remember(snap, c.Settings)
 	snap.Findings = append(append(snap.Findings, findings...), c.Troubles()...)
 	c.Snapshot, c.Verdicts = snap, verdicts
 }

@@ -45,6 +45,7 @@ type Store struct {
 	demand    Demand
 
 	workloads  map[model.WorkloadKey]workloadEntry
+	growing    map[model.WorkloadKey]growth
 	daemonSets map[objectKey]*model.Pod
 	budgets    map[objectKey]*model.Budget
 	balancers  map[objectKey]bool
@@ -112,7 +113,7 @@ func NewStore(settings *model.Settings, clock clock.PassiveClock) *Store {
 		settings: settings, clock: clock, converter: convert.New(settings.Pods), lookup: convert.NewLookup(),
 		changed: make(chan struct{}, 1), stale: ^part(0),
 		nodes: map[model.NodeName]*nodeEntry{}, pods: map[objectKey]*podEntry{}, pending: map[objectKey]*model.Pod{},
-		workloads: map[model.WorkloadKey]workloadEntry{}, daemonSets: map[objectKey]*model.Pod{},
+		workloads: map[model.WorkloadKey]workloadEntry{}, growing: map[model.WorkloadKey]growth{}, daemonSets: map[objectKey]*model.Pod{},
 		budgets: map[objectKey]*model.Budget{}, balancers: map[objectKey]bool{}, findings: map[string]model.Finding{},
 	}
 }
@@ -310,6 +311,7 @@ func (s *Store) Cluster() *model.Cluster {
 	}
 	s.next.Surroundings = s.lookup.Surroundings()
 	s.stale, s.built = 0, new(s.next)
+	s.built.Reservations = append(slices.Clip(s.next.Reservations), s.unborn()...)
 	return s.built
 }
 

@@ -118,7 +118,7 @@ func (s *Store) putPod(object *corev1.Pod, from origin) {
 		return
 	}
 	pod := s.converter.Pod(object, s.lookup)
-	serves := pod != nil && s.converter.Serves(object)
+	serves := pod != nil && s.converter.Serves(object) && (pod.Consumes == "" || !s.settings.Capacity.ProvisioningRequests)
 	if pod == nil || (pod.Node == "" && !serves) {
 		s.deletePod(key)
 		return

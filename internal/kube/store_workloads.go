@@ -61,6 +61,7 @@ func readWorkload(object metav1.Object) (model.WorkloadKey, workloadEntry) {
 
 func (s *Store) putWorkload(object metav1.Object) {
 	key, entry := readWorkload(object)
+	s.setGrowth(key, growthOf(object))
 	old, known := s.workloads[key]
 	entry.moved = old.moved
 	if !known || (old.replicas == 0 && entry.replicas > 0) || entry.revision != old.revision || entry.reached > old.reached {
@@ -76,6 +77,7 @@ func (s *Store) putWorkload(object metav1.Object) {
 
 func (s *Store) deleteWorkload(object metav1.Object) {
 	key, _ := readWorkload(object)
+	s.setGrowth(key, growth{})
 	if _, known := s.workloads[key]; known {
 		delete(s.workloads, key)
 		s.touch(partWorkloads)

@@ -109,6 +109,7 @@ func (s *Service) Run(ctx context.Context) {
 
 // Round is one turn of Run.
 func (s *Service) Round(ctx context.Context) {
+	s.store.ReviewUnborn()
 	writes := s.judge(ctx)
 	if s.settings.DryRun {
 		return
