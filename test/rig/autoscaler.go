@@ -18,7 +18,7 @@ import (
 const DiscoveryFlag = "--node-group-auto-discovery=asg:tag=k8s.io/cluster-autoscaler/enabled"
 
 // ActivityMetric appears once a controller has made a pass over its groups.
-const ActivityMetric = `cluster_autoscaler_last_activity{activity="autoscaling"}`
+const ActivityMetric = `cluster_autoscaler_last_activity{activity="mainSuccessful"}`
 
 // Launch says how to run an autoscaler. The rig adds the flags that point it at this cluster.
 type Launch struct {

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"slices"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
+	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,29 +25,27 @@ type storable interface {
 // store writes core objects straight into etcd, in the API server's own layout. Unlike the API it can
 // give an object a past, and it fills a cluster with 30,000 pods in seconds.
 func (p *ControlPlane) store(ctx context.Context, folder string, objects []storable) error {
-	const perTransaction = 100
 	etcd, err := clientv3.New(clientv3.Config{Endpoints: []string{p.etcdURL}})
 	if err != nil {
 		return err
 	}
 	defer func() { _ = etcd.Close() }()
 	encoder := scheme.Codecs.EncoderForVersion(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme), corev1.SchemeGroupVersion)
-	for batch := range slices.Chunk(objects, perTransaction) {
-		var puts []clientv3.Op
-		for _, object := range batch {
+	// One put for each object: a watch that resumes inside a transaction's shared revision would miss the rest of it.
+	var puts errgroup.Group
+	puts.SetLimit(4)
+	for _, object := range objects {
+		puts.Go(func() error {
 			object.SetUID(uuid.NewUUID())
 			object.SetResourceVersion("")
 			value, err := runtime.Encode(encoder, object)
 			if err != nil {
 				return err
 			}
-			puts = append(puts, clientv3.OpPut(path.Join("/registry", folder, object.GetNamespace(), object.GetName()), string(value)))
-		}
-		if _, err := etcd.Txn(ctx).Then(puts...).Commit(); err != nil {
-			return err
-		}
+			return errorOf(etcd.Put(ctx, path.Join("/registry", folder, object.GetNamespace(), object.GetName()), string(value)))
+		})
 	}
-	return nil
+	return puts.Wait()
 }
 
 // AddNodes adds nodes that have been Ready for a day, and plays their kubelets.
@@ -87,12 +85,18 @@ func (c *Cluster) Fill(ctx context.Context, placements []Placement) error {
 	// The ReplicaSet controller would replace the pods that it has not seen yet.
 	c.controllers.Kill()
 	var services []Service
+	var copies []storable
 	for _, p := range placements {
 		p.Service.Replicas = len(p.Nodes)
 		services = append(services, p.Service)
-		if err := c.copyFirstPod(ctx, p); err != nil {
+		pods, err := c.copiesOfFirstPod(ctx, p)
+		if err != nil {
 			return err
 		}
+		copies = append(copies, pods...)
+	}
+	if err := c.store(ctx, "pods", copies); err != nil {
+		return err
 	}
 	if err := c.AwaitServing(ctx, startLimit, services...); err != nil {
 		return err
@@ -100,7 +104,8 @@ func (c *Cluster) Fill(ctx context.Context, placements []Placement) error {
 	return c.startControllers()
 }
 
-func (c *Cluster) copyFirstPod(ctx context.Context, p Placement) error {
+// copiesOfFirstPod also creates the ReplicaSet that owns them.
+func (c *Cluster) copiesOfFirstPod(ctx context.Context, p Placement) ([]storable, error) {
 	var first []Pod
 	if err := Until(ctx, startLimit, func() error {
 		if first = c.Serving(p.Service.Name); len(first) == 0 {
@@ -108,15 +113,15 @@ func (c *Cluster) copyFirstPod(ctx context.Context, p Placement) error {
 		}
 		return nil
 	}); err != nil {
-		return err
+		return nil, err
 	}
 	set, err := c.replicaSet(ctx, p.Service)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	original, err := c.Client.CoreV1().Pods(Namespace).Get(ctx, first[0].Name, metav1.GetOptions{})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	original.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))}
 	var copies []storable
@@ -125,5 +130,5 @@ func (c *Cluster) copyFirstPod(ctx context.Context, p Placement) error {
 		pod.Name, pod.Spec.NodeName = fmt.Sprintf("%s-%d", p.Service.Name, i), node
 		copies = append(copies, pod)
 	}
-	return c.store(ctx, "pods", copies)
+	return copies, nil
 }
