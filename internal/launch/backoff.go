@@ -129,7 +129,7 @@ func (l *Launcher) reportFailure(kind model.EventKind, group model.GroupName, zo
 			wanted[booking.Class] += booking.Count
 		}
 	}
-	event := model.Event{Kind: kind, Group: group, Zone: zone, Reason: reason}
+	event := model.Event{Kind: kind, Group: group, Zone: zone, Reason: reason, Missing: len(slots)}
 	for _, pod := range l.Store.Cluster().Pending {
 		if wanted[pod.Class.Key] > 0 {
 			wanted[pod.Class.Key]--

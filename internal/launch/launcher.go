@@ -135,6 +135,9 @@ func (l *Launcher) announce(o *order, slots []*model.Slot, from, to int) {
 	}
 	l.State.Group(o.Group).LastAdd = l.Now()
 	event := model.Event{Kind: model.Launched, Reason: o.Reason, Group: o.Group, From: from, To: to}
+	if g := l.Snapshot.Group(o.Group); g != nil {
+		event.Max = g.Max
+	}
 	for _, slot := range slots {
 		if node, planned := o.planned[slot]; planned {
 			event.Nodes, event.Pods = append(event.Nodes, node), append(event.Pods, node.Pods...)

@@ -105,5 +105,6 @@ type Event struct {
 	Pods     []*Pod
 	Cause    Cause
 	Price    Price
-	From, To int
+	// From, To and Max are a group's sizes. Missing counts the nodes that a failed launch did not deliver.
+	From, To, Max, Missing int
 }
