@@ -3,7 +3,7 @@ package model
 // IdleCost is the part of the node's price that no pod asks for, by its fullest resource among CPU, memory and GPUs.
 func (n *Node) IdleCost() Price {
 	var cpu, memory, gpus int64
-	gpu := n.GPUResource()
+	gpu, _ := n.Allocatable.GPUs()
 	for _, pod := range n.Pods {
 		requests := &pod.Class.Requests
 		cpu, memory, gpus = cpu+requests.MilliCPU, memory+requests.Memory, gpus+requests.Extended[gpu]

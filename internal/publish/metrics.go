@@ -197,7 +197,7 @@ func failureLabel(e model.Event) string {
 
 // gpuOf is the values of gpuLabels.
 func gpuOf(node *model.Node) []string {
-	if resource := node.GPUResource(); resource != "" {
+	if resource, _ := node.Allocatable.GPUs(); resource != "" {
 		return []string{resource, node.Labels[model.LabelAccelerator], ""}
 	}
 	return []string{"", "", ""}
