@@ -240,7 +240,8 @@ func (v *leveller) match(sequence []*offer, loads []*load) (slots []slot, served
 	for _, l := range loads {
 		tieSuits := v.direct || !slices.ContainsFunc(tied, func(o *offer) bool { return !l.suits(o) })
 		if s, ok := v.take(out, l, tieSuits); ok {
-			s.load, s.pinned = l, l.zones != nil && len(v.group.offers) > 1
+			// A load that every outcome of a tie suits does not wait for one zone.
+			s.load, s.pinned = l, l.zones != nil && len(v.group.offers) > 1 && !s.unsure
 			slots, served = append(slots, s), append(served, l)
 		}
 	}

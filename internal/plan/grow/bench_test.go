@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -62,6 +63,35 @@ func BenchmarkCost(b *testing.B) {
 				b.Fatalf("the plan is %.2f%% above the bound; the target is 2%%", above)
 			}
 		})
+	}
+}
+
+// BenchmarkCostInSteps plans `cost` as its pods arrive, some services at a time, while all earlier nodes still boot.
+func BenchmarkCostInSteps(b *testing.B) {
+	first := seed(b)
+	for i := range 3 {
+		w := workload.Cost(first+uint64(i), 40)
+		bound := w.Bound()
+		for _, steps := range []int{2, 5, 10, 20, 40} {
+			b.Run(fmt.Sprintf("seed=+%d/steps=%d", i, steps), func(b *testing.B) {
+				var bill model.Price
+				for b.Loop() {
+					snapshot, settings := w.Snapshot(), unlimited()
+					pods := snapshot.Cluster.Pending
+					bill = 0
+					for step := 1; step <= steps; step++ {
+						snapshot.Cluster.Pending = slices.Clone(pods[:len(pods)*step/steps])
+						p := plan.Make(snapshot, settings, plan.GrowOnly)
+						if len(p.Waits) > 0 {
+							b.Fatalf("%d pods wait: %s", waiting(p), p.Waits[0].Reason)
+						}
+						bill += priceOf(p)
+						boot(snapshot, p)
+					}
+				}
+				b.ReportMetric(100*(bill.Dollars()/bound.Dollars()-1), "%above-bound")
+			})
+		}
 	}
 }
 
@@ -126,5 +156,28 @@ func BenchmarkLonePod(b *testing.B) {
 	w.Pending = []workload.Service{workload.NewService("lone", 1, 1500, 2048)}
 	if nodes := len(nodesOf(measure(b, w.Snapshot()))); nodes != 1 {
 		b.Fatalf("one pod takes %d nodes", nodes)
+	}
+}
+
+// BenchmarkAtALimit is the cost of explaining many pods that have to wait.
+func BenchmarkAtALimit(b *testing.B) {
+	for _, c := range []struct {
+		name string
+		make func() *workload.Workload
+	}{
+		{"solve", func() *workload.Workload { return workload.Solve(seed(b), 20_000) }},
+		{"huge", func() *workload.Workload { return workload.Large(10_000).Distinct() }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			snapshot, settings := c.make().Snapshot(), unlimited()
+			settings.Limits.MaxNodes = len(snapshot.Nodes) + 500
+			var p *model.Plan
+			for b.Loop() {
+				p = plan.Make(snapshot, settings, plan.GrowOnly)
+			}
+			if check(b, snapshot, settings, p); len(nodesOf(p)) != 500 || len(p.Waits) == 0 {
+				b.Fatalf("%d nodes are launched, and %d pods wait", len(nodesOf(p)), waiting(p))
+			}
+		})
 	}
 }

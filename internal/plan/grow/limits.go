@@ -27,7 +27,7 @@ func (m *market) setLimits() {
 		limit := m.newLimit(int64(most), CodeLaunchLimit.Because("one scale-up adds at most %s, and the next follows", counting(most, "node")).
 			Fix("raise --max-nodes-per-scaleup for larger steps"))
 		for _, o := range m.offers {
-			o.uses = append(o.uses, pack.Use{Limit: limit, Amount: 1})
+			o.uses = append(o.uses, pack.Use{Limit: limit, Amount: 1, Passing: true})
 		}
 	}
 	m.setClusterLimits(m.settings.Limits)

@@ -37,6 +37,8 @@ type Bin struct {
 type Use struct {
 	Limit  int
 	Amount int64
+	// Passing is set if the limit only delays the units that it leaves out, so that it is not worth a dearer bin.
+	Passing bool
 }
 
 // Solution is the bins to buy.

@@ -44,7 +44,7 @@ func surcharged(p *Problem, s *Solution, weight float64) *Problem {
 	for _, bin := range p.Bins {
 		dearest = max(dearest, bin.Cost)
 		for _, use := range bin.Uses {
-			if use.Amount > left[use.Limit] && left[use.Limit] < p.Limits[use.Limit] {
+			if !use.Passing && use.Amount > left[use.Limit] && left[use.Limit] < p.Limits[use.Limit] {
 				largestUse[use.Limit] = max(largestUse[use.Limit], use.Amount)
 			}
 		}

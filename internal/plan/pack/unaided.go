@@ -6,22 +6,19 @@ import (
 )
 
 // unaidedSteps bounds the rehearsals of one solution, in units times bins.
-const unaidedSteps = 24_000_000
+const unaidedSteps = 12_000_000
 
 // Unaided turns a solution into one that the default scheduler reaches without being told the loads. That scheduler
 // takes the units in the order of arrival, which lists an item once for each unit, and gives each to the bin that is
 // left emptiest and most even in the first two dimensions. It strands the large units of a tight packing, so bins are
 // added until it strands none, and then taken away or made cheaper as far as that holds. If the limits or the steps
-// run out first, the solution is returned as it is.
+// run out first, or it is over 5% cheaper to buy for the stranded units later, the solution is returned as it is.
 func Unaided(p *Problem, tight *Solution, arrival []int) *Solution {
 	if len(tight.Bins) < 2 || tight.Unpacked() > 0 {
 		return tight
 	}
 	r := &rehearsal{Problem: p, arrival: arrival, steps: unaidedSteps}
-	var bins []int
-	for _, packed := range tight.Bins {
-		bins = append(bins, packed.Bin)
-	}
+	bins := binsOf(tight)
 	for stranded := r.play(bins); len(stranded) > 0; stranded = r.play(bins) {
 		// Bins for half of them draw enough other units away that the rest often fit.
 		more := r.binsFor(stranded[:(len(stranded)+1)/2], bins)
@@ -43,7 +40,31 @@ func Unaided(p *Problem, tight *Solution, arrival []int) *Solution {
 			s.Bins, s.Cost = append(s.Bins, Packed{bin, load}), s.Cost+p.Bins[bin].Cost
 		}
 	}
+	if s.Cost-tight.Cost/20 > r.inWaves(tight) {
+		return tight
+	}
 	return s
+}
+
+// inWaves is the cost of a solution, and of the further bins that are bought each time that units are stranded.
+func (r *rehearsal) inWaves(s *Solution) int64 {
+	var cost int64
+	var bought []int
+	for bins := binsOf(s); len(bins) > 0; bins = r.binsFor(r.arrival, bought) {
+		for _, bin := range bins {
+			cost, bought = cost+r.Bins[bin].Cost, append(bought, bin)
+		}
+		r.arrival = r.play(bins)
+	}
+	return cost
+}
+
+func binsOf(s *Solution) []int {
+	bins := make([]int, len(s.Bins))
+	for at, packed := range s.Bins {
+		bins[at] = packed.Bin
+	}
+	return bins
 }
 
 // rehearsal plays the scheduler on sets of bins.
@@ -110,11 +131,7 @@ func (r *rehearsal) binsFor(units, bought []int) []int {
 	for _, i := range units {
 		rest.Items[i].Count++
 	}
-	var bins []int
-	for _, packed := range solve(rest, 0).Bins {
-		bins = append(bins, packed.Bin)
-	}
-	return bins
+	return binsOf(solve(rest, 0))
 }
 
 // trim drops each bin, or swaps it for the cheapest of the next few cheaper ones, if no unit is stranded by that.
