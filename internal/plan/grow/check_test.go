@@ -22,7 +22,8 @@ type failer interface {
 func check(t failer, s *model.Snapshot, settings *model.Settings, p *model.Plan) {
 	t.Helper()
 	checkAccounts(t, s, p)
-	checkSeats(t, s, settings, p, len(p.Waits) == 0 && !slices.ContainsFunc(nodesOf(p), func(n model.PlannedNode) bool { return n.Surplus }))
+	checkSeats(t, s, settings, p, false)
+	checkSeats(t, s, settings, p, true)
 	checkLimits(t, s, settings, p)
 	for _, launch := range p.Launches {
 		checkZones(t, s.Group(launch.Group), settings, launch)
@@ -60,8 +61,8 @@ func checkAccounts(t failer, s *model.Snapshot, p *model.Plan) {
 }
 
 // checkSeats wants an order in which the scheduler's rules allow each seat; the planner's own is the hint. If together,
-// all new nodes are there once the first is used. Otherwise each joins with its first pod, which is all that can be
-// promised of a spread over nodes when a limit has cut the purchase into pieces.
+// all new nodes are there once the first is used, and otherwise each joins with its first pod. A spread over nodes is
+// held only to the second: any later node lowers its minimum to zero.
 func checkSeats(t failer, s *model.Snapshot, settings *model.Settings, p *model.Plan, together bool) {
 	t.Helper()
 	planner := grow.New(s, settings, &model.Plan{}, func(*model.Pod) bool { return true })
@@ -92,8 +93,8 @@ func checkSeats(t failer, s *model.Snapshot, settings *model.Settings, p *model.
 	}
 	for _, pod := range slices.SortedFunc(maps.Keys(nodeOf), func(a, b *model.Pod) int { return turns[a] - turns[b] }) {
 		node := nodeOf[pod]()
-		if why := c.Why(c.KindOf(pod), node); len(why) > 0 {
-			t.Fatalf("%s cannot take its seat: %v", pod.Name, why)
+		if k := c.KindOf(pod); !c.Fits(k, node) && (!together || !k.HostSpread || c.Why(k, node)[0].Code != fit.CodeSpread) {
+			t.Fatalf("%s cannot take its seat: %v", pod.Name, c.Why(k, node))
 		}
 		c.Place(pod, node)
 	}
@@ -193,9 +194,9 @@ func waiting(p *model.Plan) int {
 }
 
 // boot edits the snapshot as the controller would once the plan's nodes are on their way, and binds the pods
-// that have seats on registered nodes.
+// that can take their seats on registered nodes at once.
 func boot(s *model.Snapshot, p *model.Plan) {
-	booked := map[model.NodeName][]*model.Pod{}
+	booked, scheduler := map[model.NodeName][]*model.Pod{}, fit.FromSnapshot(s, unlimited())
 	for _, planned := range nodesOf(p) {
 		name := model.NodeName(fmt.Sprintf("slot-%05d", len(s.Nodes)))
 		node := workload.Join(s.Group(planned.Offering.Group), planned.Offering.Zone, name, model.PhaseComing)
@@ -204,7 +205,8 @@ func boot(s *model.Snapshot, p *model.Plan) {
 	}
 	for _, placement := range p.Placements {
 		booked[placement.Node] = append(booked[placement.Node], placement.Pod)
-		if node := model.FindNode(s.Cluster.Nodes, placement.Node); node != nil {
+		if node := model.FindNode(s.Cluster.Nodes, placement.Node); node != nil && scheduler.Fits(scheduler.KindOf(placement.Pod), scheduler.Node(node.Name)) {
+			scheduler.Place(placement.Pod, scheduler.Node(node.Name))
 			placement.Pod.Node, node.Pods = node.Name, append(node.Pods, placement.Pod)
 		}
 	}
