@@ -100,6 +100,10 @@ func TestPlansRepeatWhateverTheOrderOfPods(t *testing.T) {
 func TestPlanningAgainWhileNodesBootBuysNothingTwice(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, settings := drawCluster(t)
+		// A node that is bought late in a plan lowers the minimum of a spread over nodes, and then more are truly needed.
+		s.Cluster.Pending = slices.DeleteFunc(s.Cluster.Pending, func(pod *model.Pod) bool {
+			return len(pod.Class.Spread) > 0 && pod.Class.Spread[0].TopologyKey == corev1.LabelHostname
+		})
 		first := plan.Make(s, settings, plan.GrowOnly)
 		boot(s, first)
 		second, served := plan.Make(s, settings, plan.GrowOnly), 0
