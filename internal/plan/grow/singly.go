@@ -85,16 +85,24 @@ func (p *Planner) tryOn(node *fit.Node, b, companion *batch) trial {
 // bestSingle is the node, with any surplus, that serves pods of the batch at the least cost for each; nil if none does.
 func (p *Planner) bestSingle(b, companion *batch, o *order) []slot {
 	m := p.market
-	offers := slices.DeleteFunc(slices.Clone(m.suitable(b.Kind).offers), func(x *offer) bool {
-		return !m.open(x, m.left) || !o.allows(x) || !pack.Holds(x.room, b.Kind.Requests)
-	})
+	offersFor := func(k *fit.Kind) []*offer {
+		return slices.DeleteFunc(slices.Clone(m.suitable(k).offers), func(x *offer) bool {
+			return !m.open(x, m.left) || !o.allows(x) || !pack.Holds(x.room, k.Requests)
+		})
+	}
 	defer p.undo(p.mark())
-	for _, x := range offers {
-		p.cluster.Expect(x.Node)
+	for _, spreading := range []*batch{b, companion} {
+		if spreading != nil && spreading.Kind.ZoneSpread {
+			for _, x := range offersFor(spreading.Kind) {
+				if m.surplusFor(x) < unreachable {
+					p.cluster.Expect(x.Node)
+				}
+			}
+		}
 	}
 	var best []slot
 	var bestScore []float64
-	for _, x := range offers {
+	for _, x := range offersFor(b.Kind) {
 		before := p.mark()
 		trial := p.tryOn(p.cluster.AddNode(x.Node), b, companion)
 		if p.undo(before); trial.seated == 0 {
