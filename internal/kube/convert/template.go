@@ -14,12 +14,12 @@ import (
 
 // Template is the RoleVirtual pod that a template would give, with the API server's defaults.
 func (c *Converter) Template(namespace, name string, template *corev1.PodTemplateSpec, lookup *Lookup) *model.Pod {
-	return c.Resolve(c.unresolved(admit(namespace, name, template), model.RoleVirtual), lookup)
+	return c.Resolve(c.unresolved(Admit(namespace, name, template), model.RoleVirtual), lookup)
 }
 
 // DaemonSet is the pod that a DaemonSet's controller would make, tied to no node.
 func (c *Converter) DaemonSet(set *appsv1.DaemonSet, lookup *Lookup) *model.Pod {
-	pod := admit(set.Namespace, set.Name, &set.Spec.Template)
+	pod := Admit(set.Namespace, set.Name, &set.Spec.Template)
 	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("DaemonSet"))}
 	tolerate := func(effect corev1.TaintEffect, keys ...string) {
 		for _, key := range keys {
@@ -51,8 +51,8 @@ func templateUID(namespace, name string) types.UID {
 	return types.UID("template/" + namespace + "/" + name)
 }
 
-// admit makes an unbound pod from a template, with those of the API server's defaults that bear on scheduling.
-func admit(namespace, name string, template *corev1.PodTemplateSpec) *corev1.Pod {
+// Admit makes an unbound pod from a template, with those of the API server's defaults that bear on scheduling.
+func Admit(namespace, name string, template *corev1.PodTemplateSpec) *corev1.Pod {
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: namespace, Name: name, UID: templateUID(namespace, name),
