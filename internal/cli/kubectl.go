@@ -8,10 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/utils/clock"
 
 	"github.com/davit-autoscaler/davit/internal/kube"
-	"github.com/davit-autoscaler/davit/internal/model"
 )
 
 // kubectlFlags are the flags that choose a cluster, as kubectl spells them.
@@ -74,13 +72,4 @@ func dial(ctx context.Context, config *rest.Config, options kube.ClientOptions) 
 		return nil, fmt.Errorf("cannot use the credentials for %s: %w", config.Host, err)
 	}
 	return client, client.Check(ctx)
-}
-
-// loadCluster reads the cluster once, as the controller would see it under these settings.
-func loadCluster(ctx context.Context, client *kube.Client, settings *model.Settings) (*model.Cluster, error) {
-	store := kube.NewStore(settings, clock.RealClock{})
-	if err := client.Load(ctx, store, client.Sources(settings)); err != nil {
-		return nil, err
-	}
-	return store.Cluster(), nil
 }

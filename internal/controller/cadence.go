@@ -78,13 +78,13 @@ func (c *Controller) nextPlan() (time.Time, plan.Scope) {
 	if c.Snapshot == nil {
 		return now, plan.Full
 	}
+	if c.Urgent {
+		return k.planned.Add(urgentGap), k.scope(now, c.drainer.Marking())
+	}
 	if k.batch.size > 0 {
 		return k.batch.closes(), k.scope(now, c.drainer.Marking())
 	}
 	nodes := time.Duration(len(c.Snapshot.Nodes))
-	if c.Urgent {
-		return k.planned.Add(urgentGap), plan.GrowOnly
-	}
 	changed := c.Outdated || c.Store.Cluster() != k.cluster
 	full := task.Earliest(k.recheck, k.shrunk.Add(idleGap))
 	if earliest := k.shrunk.Add(fullGap + nodes*fullGapPerNode); changed || k.owed || full.Before(earliest) {

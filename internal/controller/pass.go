@@ -51,7 +51,7 @@ func (c *Controller) assemble(cluster *model.Cluster) {
 	if c.parts.Policy != nil {
 		sources.Policy, findings = c.parts.Policy()
 	}
-	c.State.Region = c.Inventory.Region
+	c.State.Region, c.State.Policy = c.Inventory.Region, sources.Policy
 	snap, verdicts := assemble.Snapshot(sources, c.Settings, c.Now())
 	assemble.Remember(snap, c.Settings)
 	snap.Findings = append(append(snap.Findings, findings...), c.Troubles()...)

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -50,6 +51,7 @@ func (c *Controller) keepRetirements(p *model.Plan) {
 		}
 	}
 	for _, replacement := range p.Retirements {
+		c.State.Baseline = cmp.Or(replacement.Baseline, c.State.Baseline)
 		for _, name := range replacement.Nodes {
 			if node := c.Snapshot.Node(name); node != nil && c.State.Retirements[name] == nil {
 				c.State.Retirements[name] = &model.Retirement{Cause: replacement.Cause, Since: c.Now()}
@@ -74,6 +76,9 @@ func (c *Controller) dropRetirement(name model.NodeName, why model.Reason, hold 
 		return
 	}
 	delete(c.State.Retirements, name)
+	if baseline := c.State.Baseline; retirement.Cause == model.CauseCheaper && baseline != nil && !c.State.Group(node.Group).LastDelete.After(baseline.At) {
+		c.State.Baseline = nil // nothing was replaced, so the bill proves nothing
+	}
 	c.State.Held[name] = c.Now().Add(hold)
 	c.Report(model.Event{Kind: model.RetirementDropped, Reason: why, Group: node.Group, Node: node, Cause: retirement.Cause})
 }

@@ -79,7 +79,26 @@ func (l *Launcher) nextCall(o *order, failed map[model.Zone]bool) []*model.Slot 
 			call = append(call, slot)
 		}
 	}
+	if len(call) == 0 && len(unsent) > 0 {
+		return l.redirect(g, unsent, capacity, failed)
+	}
 	return call
+}
+
+// redirect moves a slot that any zone serves to one that may grow now. The plan counts a draining node as gone, while
+// AZRebalance still counts it.
+func (l *Launcher) redirect(g *model.GroupFacts, unsent []*model.Slot, capacity ledger.Capacity, failed map[model.Zone]bool) []*model.Slot {
+	i, group := slices.IndexFunc(unsent, func(s *model.Slot) bool { return !s.Pinned && !s.Surplus }), l.Snapshot.Group(g.Name)
+	if i < 0 || group == nil {
+		return nil
+	}
+	for _, offering := range group.Offerings {
+		if offering.Blocked == nil && !failed[offering.Zone] && capacity.MayAdd(offering.Zone, 1) {
+			unsent[i].Zone = offering.Zone
+			return unsent[i : i+1]
+		}
+	}
+	return nil
 }
 
 // rank orders slots by how much it matters that they get their own zone.

@@ -49,7 +49,7 @@ func (l *Launcher) follow(snap *model.Snapshot, slot *model.Slot, node *model.No
 	case g == nil || l.State.Endings[slot.Instance] != nil:
 		return time.Time{}
 	case !slot.Usable.IsZero():
-		if end := slot.Usable.Add(settleTime); snap.At.Before(end) && node != nil && node.Phase == model.PhaseReady {
+		if end := slot.Usable.Add(settleTime); snap.At.Before(end) && node != nil && (node.Phase == model.PhaseReady || node.Phase == model.PhaseStarting) {
 			return end
 		}
 		l.noteUnused(snap, slot, node)

@@ -8,60 +8,60 @@ import (
 
 // Node is a real node, one that is on its way, or the template of an offering.
 type Node struct {
-	Name          NodeName
-	Labels        map[string]string
-	Taints        []corev1.Taint
-	Unschedulable bool
-	Capacity      Resources
-	Allocatable   Resources
+	Name          NodeName          `json:"name,omitzero"`
+	Labels        map[string]string `json:"labels,omitzero"`
+	Taints        []corev1.Taint    `json:"taints,omitzero"`
+	Unschedulable bool              `json:"unschedulable,omitzero"`
+	Capacity      Resources         `json:"capacity,omitzero"`
+	Allocatable   Resources         `json:"allocatable,omitzero"`
 	// AttachLimits is the number of volumes allowed for each CSI driver that states one.
-	AttachLimits map[string]int
+	AttachLimits map[string]int `json:"attachLimits,omitzero"`
 	// CSIDrivers lists the drivers that have registered on a real node.
-	CSIDrivers []string
-	Devices    *NodeDevices
+	CSIDrivers []string     `json:"csiDrivers,omitzero"`
+	Devices    *NodeDevices `json:"devices,omitzero"`
 	// DeclaredFeatures is status.declaredFeatures.
-	DeclaredFeatures []string
+	DeclaredFeatures []string `json:"declaredFeatures,omitzero"`
 	// Pods is sorted by namespace and name.
-	Pods []*Pod
+	Pods []*Pod `json:"-"`
 
-	Kind NodeKind
+	Kind NodeKind `json:"kind,omitzero"`
 	// Instance is set only if the provider ID plainly names an EC2 instance.
-	Instance InstanceID
-	Zone     Zone
-	Type     InstanceType
-	Created  time.Time
+	Instance InstanceID   `json:"instance,omitzero"`
+	Zone     Zone         `json:"zone,omitzero"`
+	Type     InstanceType `json:"type,omitzero"`
+	Created  time.Time    `json:"created,omitzero"`
 	// Ready follows Cluster Autoscaler's definition. ReadyChanged is when the Ready condition last changed.
-	Ready        bool
-	ReadyChanged time.Time
+	Ready        bool      `json:"ready,omitzero"`
+	ReadyChanged time.Time `json:"readyChanged,omitzero"`
 	// AttachedVolumes counts volumes that have yet to detach.
-	AttachedVolumes int
+	AttachedVolumes int `json:"attachedVolumes,omitzero"`
 
-	ScaleDownDisabled bool // scale-down-disabled, or Karpenter's do-not-disrupt
-	DelayDeletion     bool
-	RetireRequested   bool
+	ScaleDownDisabled bool `json:"scaleDownDisabled,omitzero"` // scale-down-disabled, or Karpenter's do-not-disrupt
+	DelayDeletion     bool `json:"delayDeletion,omitzero"`
+	RetireRequested   bool `json:"retireRequested,omitzero"`
 	// Drain is the intent stored on the node; nil if there is none.
-	Drain *Drain
+	Drain *Drain `json:"drain,omitzero"`
 
 	// The fields below are set when a snapshot is assembled.
 
 	// Group is empty unless the node belongs to a group that is proven ours.
-	Group  GroupName
-	Weight int
-	Phase  Phase
+	Group  GroupName `json:"group,omitzero"`
+	Weight int       `json:"weight,omitzero"`
+	Phase  Phase     `json:"phase,omitzero"`
 	// Price is what the node costs in its own market.
-	Price Price
+	Price Price `json:"price,omitzero"`
 	// Booked is the mix of pods that the node was launched for. The planner seats these first, so that a tight
 	// packing is not lost, and bought again, when it plans anew.
-	Booked []Booking
+	Booked []Booking `json:"booked,omitzero"`
 	// Surplus marks a node that came only to reach another's zone, or after its need was met elsewhere.
-	Surplus       bool
-	UnneededSince time.Time
+	Surplus       bool      `json:"surplus,omitzero"`
+	UnneededSince time.Time `json:"unneededSince,omitzero"`
 	// HeldUntil is set after a failed drain or replacement.
-	HeldUntil time.Time
+	HeldUntil time.Time `json:"heldUntil,omitzero"`
 	// Retiring is set while room is being made for the node's pods before it is drained.
-	Retiring *Retirement
+	Retiring *Retirement `json:"retiring,omitzero"`
 	// Doom is set when AWS will end the instance whatever davit does.
-	Doom Cause
+	Doom Cause `json:"doom,omitzero"`
 }
 
 // HasTaint reports whether the node has a taint with this key.

@@ -8,37 +8,37 @@ import (
 
 // Pod is a pod that has neither succeeded nor failed.
 type Pod struct {
-	UID      PodUID
-	Name     string
-	Identity *Identity
-	Class    *PodClass
-	Claims   *Claims // nil for most pods
-	Owner    WorkloadKey
-	Role     PodRole
-	Priority int32
-	Created  time.Time
-	Grace    time.Duration
+	UID      PodUID        `json:"uid,omitzero"`
+	Name     string        `json:"name,omitzero"`
+	Identity *Identity     `json:"-"`
+	Class    *PodClass     `json:"-"`
+	Claims   *Claims       `json:"claims,omitzero"` // nil for most pods
+	Owner    WorkloadKey   `json:"owner,omitzero"`
+	Role     PodRole       `json:"role,omitzero"`
+	Priority int32         `json:"priority,omitzero"`
+	Created  time.Time     `json:"created,omitzero"`
+	Grace    time.Duration `json:"grace,omitzero"`
 	// Node is empty while the pod is unbound.
-	Node  NodeName
-	Ready bool
+	Node  NodeName `json:"node,omitzero"`
+	Ready bool     `json:"ready,omitzero"`
 	// Deadline is when a deleted pod's grace ends; zero if it has not been deleted.
-	Deadline time.Time
+	Deadline time.Time `json:"deadline,omitzero"`
 
 	// Refused is when the scheduler first called the pod unschedulable; zero if it has not judged it.
-	Refused time.Time
+	Refused time.Time `json:"refused,omitzero"`
 	// ScaleUpDelay comes from the pod-scale-up-delay annotation.
-	ScaleUpDelay time.Duration
+	ScaleUpDelay time.Duration `json:"scaleUpDelay,omitzero"`
 	// Nominated is status.nominatedNodeName. A preemption's nomination counts as placed; davit's own never does.
-	Nominated NodeName
+	Nominated NodeName `json:"nominated,omitzero"`
 	// NominatedByDavit is when davit wrote that nomination; zero if it did not.
-	NominatedByDavit time.Time
+	NominatedByDavit time.Time `json:"nominatedByDavit,omitzero"`
 
 	// Consumes names the ProvisioningRequest, in the pod's namespace, that asked for the pod's room.
-	Consumes string
+	Consumes string `json:"consumes,omitzero"`
 
-	Eviction EvictionMark
+	Eviction EvictionMark `json:"eviction,omitzero"`
 	// LocalStorage names a hostPath or disk-backed emptyDir volume that is not listed as safe to lose.
-	LocalStorage string
+	LocalStorage string `json:"localStorage,omitzero"`
 }
 
 // Ref is the pod's namespace/name.

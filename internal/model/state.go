@@ -15,6 +15,8 @@ type State struct {
 	Version int `json:"version"`
 	// Arguments is the controller's command line, so that the other commands can use the same settings.
 	Arguments []string `json:"arguments,omitempty"`
+	// Policy is the one in force, for the commands that cannot read the controller's file.
+	Policy *Policy `json:"policy,omitempty"`
 	// Region is the one that the controller uses.
 	Region string                    `json:"region,omitempty"`
 	Groups map[GroupName]*GroupState `json:"groups,omitempty"`

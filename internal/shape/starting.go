@@ -36,8 +36,10 @@ func (g *Group) Phase(m Member, wants Wants) model.Phase {
 	n := m.Node
 	young := m.Age < g.settings.Health.StartupTime && !m.Arrived
 	if !n.Ready {
-		// Workload pods show that it has been ready before.
-		if young && (m.Arriving || !n.HasTaint(corev1.TaintNodeUnreachable) && !hasWorkload(n)) {
+		// Workload pods show that it has been ready before. A node that has only just arrived may still flap, as when
+		// its network plugin restarts or the not-ready taint is put back from a stale view.
+		reachable := !n.HasTaint(corev1.TaintNodeUnreachable)
+		if young && (m.Arriving || reachable && !hasWorkload(n)) || m.Arrived && reachable {
 			return model.PhaseStarting
 		}
 		return model.PhaseUnready
