@@ -290,6 +290,36 @@ func TestSimilarGroupsAreBalancedInSpiteOfSmallDifferences(t *testing.T) {
 	w.expect("b launch 0/3/0; c launch 0/0/3")
 }
 
+func TestWhatCountsAsSimilar(t *testing.T) {
+	const apart, together = "a launch 2/0/0", "a launch 1/0/0; b launch 0/1/0"
+	for name, c := range map[string]struct {
+		otherType bool
+		edit      func(*model.ScaleUpSettings)
+		want      string
+	}{
+		"a little less memory":    {false, func(*model.ScaleUpSettings) {}, together},
+		"a tighter memory ratio":  {false, func(s *model.ScaleUpSettings) { s.Similarity.Memory = 0.01 }, apart},
+		"a tighter allocatable":   {false, func(s *model.ScaleUpSettings) { s.Similarity.Allocatable = 0.01 }, apart},
+		"a tighter free ratio":    {false, func(s *model.ScaleUpSettings) { s.Similarity.Free = 0.01 }, apart},
+		"another type":            {true, func(*model.ScaleUpSettings) {}, apart},
+		"another type, ignored":   {true, func(s *model.ScaleUpSettings) { s.BalancingIgnore = []string{corev1.LabelInstanceTypeStable} }, together},
+		"another type, one label": {true, func(s *model.ScaleUpSettings) { s.BalancingLabels = []string{corev1.LabelOSStable} }, together},
+	} {
+		list := perZone()[:2]
+		b := &list[1]
+		b.Capacity.Memory, b.Allocatable.Memory, b.Price = b.Capacity.Memory*98/100, b.Allocatable.Memory*98/100, b.Price+1000
+		if c.otherType {
+			b.Type = "m6i.large"
+		}
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, list, whole("web", 2))
+			w.settings.ScaleUp.BalanceSimilar = true
+			c.edit(&w.settings.ScaleUp)
+			w.expect(c.want)
+		})
+	}
+}
+
 func TestFloorsComeFirstAndPodsUseThem(t *testing.T) {
 	w := newWorld(t, groups(threeZones("g", 4), oneZone("small", 2)), whole("web", 1))
 	w.Group("g").Min = 3

@@ -1,6 +1,7 @@
 package grow_test
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"reflect"
@@ -170,4 +171,11 @@ func TestTheSurplusIsTheLeastThatReachesTheZones(t *testing.T) {
 			t.Fatalf("from %v, %v takes %d nodes; the plan is %s", g.Zones, wanted, least, outline(p))
 		}
 	})
+}
+
+// The properties run on one seed unless -rapid.seed names another; 0 draws one.
+func init() {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
 }

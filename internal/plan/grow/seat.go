@@ -23,7 +23,7 @@ func (p *Planner) seat(batches []*batch, usable func(*fit.Node) bool) []*batch {
 	nodes := p.roomy(batches, usable)
 	booked := slices.DeleteFunc(slices.Clone(nodes), func(n *fit.Node) bool { return len(n.Model.Booked) == 0 })
 	for more := true; more; {
-		more = p.keepNominations(batches, usable) || len(booked) > 0 && p.honourBookings(batches, booked)
+		more = p.keepNominations(batches, usable) || len(booked) > 0 && (p.honourBookings(batches, booked) || p.spreadOnReady(batches, nodes))
 	}
 	rooms := newRooms(nodes)
 	// One pod's seat can allow another's: by affinity, or by raising the emptiest domain of a spread.
@@ -42,6 +42,21 @@ func (p *Planner) seat(batches []*batch, usable func(*fit.Node) bool) []*batch {
 		again = slices.DeleteFunc(unserved(again), func(b *batch) bool { return !waitsOnOthers(b.Kind) })
 	}
 	return unserved(batches)
+}
+
+// spreadOnReady seats spread pods on ready nodes, which have no bookings but may be what the bookings in other zones
+// wait for. It reports whether it seated any.
+func (p *Planner) spreadOnReady(batches []*batch, nodes []*fit.Node) bool {
+	seated := len(p.seats)
+	for _, b := range batches {
+		for _, n := range nodes {
+			if !b.Kind.ZoneSpread || !hasPods(b) || !isReady(n) {
+				break
+			}
+			p.fill(b, n, len(b.Pods))
+		}
+	}
+	return len(p.seats) > seated
 }
 
 // waitsOnOthers reports whether a node that refuses the kind may take it once other pods are placed.

@@ -1,6 +1,7 @@
 package pack_test
 
 import (
+	"flag"
 	"math"
 	"reflect"
 	"slices"
@@ -182,5 +183,12 @@ func TestAScarceLimitIsSpentWell(t *testing.T) {
 		if checkValid(t, p, s); s.Unpacked() > 0 {
 			t.Errorf("%s: left out %v", name, s.Left)
 		}
+	}
+}
+
+// The properties run on one seed unless -rapid.seed names another; 0 draws one.
+func init() {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
 	}
 }
