@@ -47,21 +47,38 @@ func (g *group) nextIsSpot() bool {
 	return onDemand >= min(total, base)+(max(total-base, 0)*g.Spec.OnDemandPercent+99)/100
 }
 
-func (c *Cloud) newInstance(g *group, zone string, t InstanceType, spot bool, cause Cause) *instance {
+// describeNext returns the instance that a launch would give.
+func (c *Cloud) describeNext(g *group, zone string, t InstanceType, spot bool) Instance {
 	n := len(c.instances) + 1
 	boot := g.boot(g.Version)
-	in := &instance{group: g, Instance: Instance{
+	in := Instance{
 		ID: fmt.Sprintf("i-0%08x%08x", uint32(n)*2654435761, n), Group: g.Spec.Name,
 		IP:      fmt.Sprintf("10.%d.%d.%d", n/62500, n/250%250, n%250+4),
 		DNSName: fmt.Sprintf("ip-10-%d-%d-%d.ec2.internal", n/62500, n/250%250, n%250+4),
 		Region:  c.cfg.Region, Zone: zone, ZoneID: c.zoneID(zone), Type: t, Spot: spot, Weight: g.weight(t), Price: t.Price,
 		Boot: boot, Version: g.Version, ImageID: g.image(boot).id(), Nodegroup: g.Spec.Nodegroup,
 		Joins: !boot.NeverJoins && c.identity(boot) == c.Cluster(),
-		State: Pending, LaunchedAt: c.now, LaunchedBy: cause,
-	}}
+		State: Pending, LaunchedAt: c.now,
+	}
 	if spot {
 		in.Price = t.SpotPrice(zone)
 	}
+	return in
+}
+
+// Preview returns an instance of each type that a launch in the zone may give. It launches nothing.
+func (c *Cloud) Preview(name, zone string) (possible []Instance) {
+	_ = c.withGroup(name, func(g *group) { // a group that is gone gives nothing
+		for _, t := range g.types {
+			possible = append(possible, c.describeNext(g, zone, t, g.nextIsSpot()))
+		}
+	})
+	return possible
+}
+
+func (c *Cloud) newInstance(g *group, zone string, t InstanceType, spot bool, cause Cause) *instance {
+	in := &instance{group: g, Instance: c.describeNext(g, zone, t, spot)}
+	in.LaunchedBy = cause
 	c.instances, c.byID[in.ID], g.members = append(c.instances, in), in, append(g.members, in)
 	return in
 }
