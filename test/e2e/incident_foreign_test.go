@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"maps"
 	"strings"
 	"testing"
@@ -72,7 +73,9 @@ func writesNothingTo(x *trial, spec cloud.GroupSpec) {
 	x.awaitStart()
 	x.throughout(provisionTime+10*time.Second, func() error { return count("writes to the other cluster's group", x.awsWrites(), 0) })
 	aboutGroup := rig.Where(x.logLines(g.ASGName), func(line string) bool { return !strings.Contains(line, s.Name) })
-	x.must(count("log lines about the group", aboutGroup, 1))
+	// A role that cannot read the instances' age gives a provisional verdict first, and the final one after the provision time.
+	verdicts := rig.Where(aboutGroup, func(line string) bool { return !strings.Contains(line, "AwaitingNode") })
+	x.must(errors.Join(count("log lines about the group", verdicts, 1), expect(len(aboutGroup) <= 2, "the log repeats itself: %q", aboutGroup)))
 }
 
 // endsOnlyTheUnjoinedInstance shows that the guard does not stop davit from cleaning up after its own launch.

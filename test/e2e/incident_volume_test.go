@@ -105,12 +105,12 @@ func waitsForASoldOutZone(x *trial) {
 	g := x.group(cloud.GroupSpec{Type: "r5.large"})
 	x.must(x.Cloud.AddShortage(cloud.Shortage{Group: g.Spec.Name, Zone: volumeZone}))
 	x.awaitStart()
-	x.awaitEvent(x.stateful(corev1.LabelTopologyZone), "NotTriggerScaleUp", volumeZone, "capacity")
 	// On the desired-capacity path AWS spills the one raise into the other zones.
-	most := 3
+	most, why := 3, "sold out"
 	if x.fullRole() {
-		most = 0
+		most, why = 0, "capacity"
 	}
+	x.awaitEvent(x.stateful(corev1.LabelTopologyZone), volumeZone, why)
 	x.throughout(15*time.Second, func() error {
 		launched := len(x.Launched(x.groups...))
 		return expect(launched <= most, "%d launches in other zones, want at most %d", launched, most)

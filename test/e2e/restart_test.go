@@ -88,8 +88,7 @@ func TestStandbyTakesOverMidDrain(t *testing.T) {
 	x.start()
 	standby := x.spawn(x.controller())
 	x.awaitEviction(s)
-	_, err := standby.Metric(rig.ActivityMetric)
-	x.must(expect(err != nil, "the standby was active beside the leader"))
+	x.must(expect(standby.Active() != nil, "the standby was active beside the leader"))
 	x.davit.Kill()
 	x.davit = standby
 	x.drainEndsCleanly(s, in)

@@ -17,9 +17,6 @@ import (
 // DiscoveryFlag selects every group that has the usual tag, whichever cluster it belongs to.
 const DiscoveryFlag = "--node-group-auto-discovery=asg:tag=k8s.io/cluster-autoscaler/enabled"
 
-// ActivityMetric appears once a controller has made a pass over its groups.
-const ActivityMetric = `cluster_autoscaler_last_activity{activity="mainSuccessful"}`
-
 // Launch says how to run an autoscaler. The rig adds the flags that point it at this cluster.
 type Launch struct {
 	Binary string
@@ -41,6 +38,8 @@ type Launch struct {
 type Autoscaler struct {
 	*Process
 	address string
+	// passActivity is the activity whose time is set at the end of a pass.
+	passActivity string
 }
 
 var serial atomic.Int64
@@ -53,9 +52,10 @@ func (c *Cluster) StartAutoscaler(ctx context.Context, l Launch) (*Autoscaler, e
 	if err != nil {
 		return nil, err
 	}
-	a := &Autoscaler{address: "127.0.0.1:" + freePort()}
+	a := &Autoscaler{address: "127.0.0.1:" + freePort(), passActivity: "mainSuccessful"}
 	args := []string{"--kubeconfig=" + kubeconfig, "--address=" + a.address}
 	if !l.ClusterAutoscaler {
+		a.passActivity = "main" // davit calls no pass successful while it has no group.
 		args = append(args, "--page-address=127.0.0.1:"+freePort())
 	}
 	if l.CloudConfig || l.ClusterAutoscaler {
@@ -159,10 +159,15 @@ func (a *Autoscaler) AwaitActive(ctx context.Context) error {
 		if code, exited := a.ExitCode(); exited {
 			fail(fmt.Errorf("the autoscaler ended with code %d:\n%s", code, a.Tail(10)))
 		}
-		at, err := a.Metric(ActivityMetric)
-		if err == nil && at == 0 {
-			err = errors.New("the autoscaler has not completed a pass")
-		}
-		return err
+		return a.Active()
 	})
+}
+
+// Active returns an error until the controller has completed a pass. A standby never has.
+func (a *Autoscaler) Active() error {
+	at, err := a.Metric(fmt.Sprintf("cluster_autoscaler_last_activity{activity=%q}", a.passActivity))
+	if err == nil && at == 0 {
+		err = errors.New("the autoscaler has not completed a pass")
+	}
+	return err
 }
