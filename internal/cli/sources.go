@@ -44,6 +44,8 @@ type loaded struct {
 	Cloud  *aws.Client
 	// Stored is set if davit has run in the cluster.
 	Stored bool
+	// answered holds the names of the AWS operations that have succeeded.
+	answered sync.Map
 }
 
 // assemble is the snapshot that the controller would plan on.
@@ -151,7 +153,12 @@ func (l *loaded) readCluster(ctx context.Context) error {
 
 func (l *loaded) readGroups(ctx context.Context) (err error) {
 	s := &l.Sources
-	if l.Cloud, err = aws.New(ctx, aws.Options{Settings: &l.Options.Settings, Region: cmp.Or(s.State.Region, aws.RegionOf(s.Cluster))}); err != nil {
+	observe := func(operation, status string, _ time.Duration) {
+		if status == "success" {
+			l.answered.Store(operation, true)
+		}
+	}
+	if l.Cloud, err = aws.New(ctx, aws.Options{Settings: &l.Options.Settings, Region: cmp.Or(s.State.Region, aws.RegionOf(s.Cluster)), Observe: observe}); err != nil {
 		return err
 	}
 	if s.Inventory, err = l.Cloud.Discover(ctx, aws.Hints{ClusterName: cmp.Or(s.State.ClusterName, l.Options.ClusterName), Cluster: s.Cluster}); err != nil {

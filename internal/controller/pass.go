@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/davit-autoscaler/davit/internal/assemble"
+	"github.com/davit-autoscaler/davit/internal/doctor"
 	"github.com/davit-autoscaler/davit/internal/model"
 	"github.com/davit-autoscaler/davit/internal/plan"
 )
@@ -55,6 +56,7 @@ func (c *Controller) assemble(cluster *model.Cluster) {
 	snap, verdicts := assemble.Snapshot(sources, c.Settings, c.Now())
 	assemble.Remember(snap, c.Settings)
 	snap.Findings = append(append(snap.Findings, findings...), c.Troubles()...)
+	snap.Findings = append(snap.Findings, doctor.Check(snap, c.Settings)...)
 	c.Snapshot, c.Verdicts = snap, verdicts
 }
 
