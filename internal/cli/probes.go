@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/davit-autoscaler/davit/internal/assemble"
 	"github.com/davit-autoscaler/davit/internal/flags"
 	"github.com/davit-autoscaler/davit/internal/kube"
 	"github.com/davit-autoscaler/davit/internal/model"
@@ -23,6 +24,7 @@ import (
 type probes struct {
 	options  *flags.Options
 	registry *prometheus.Registry
+	leader   prometheus.Gauge
 
 	mu        sync.Mutex
 	feed      *kube.Feed
@@ -35,7 +37,11 @@ type probes struct {
 func newProbes(options *flags.Options) *probes {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return &probes{options: options, registry: registry}
+	p := &probes{options: options, registry: registry, leader: prometheus.NewGauge(prometheus.GaugeOpts{
+		Name: "davit_leader", Help: "1 on the replica that acts.", ConstLabels: prometheus.Labels{"version": version()},
+	})}
+	registry.MustRegister(p.leader)
+	return p
 }
 
 func (p *probes) serve(ctx context.Context) error {
@@ -120,12 +126,20 @@ func (p *probes) set(change func()) {
 
 func (p *probes) follow(feed *kube.Feed) { p.set(func() { p.feed = feed }) }
 func (p *probes) standBy()               { p.set(func() { p.connected = true }) }
-func (p *probes) lead()                  { p.set(func() { p.leading = time.Now() }) }
+
+func (p *probes) lead() {
+	p.set(func() { p.leading = time.Now() })
+	if !p.options.DryRun {
+		p.leader.Set(1)
+	}
+}
 
 // Planned implements controller.Observer.
 func (p *probes) Planned(snap *model.Snapshot, _ *model.Plan, _ time.Duration) {
 	p.set(func() {
-		if p.planned, p.unable = snap.At, publish.Unable(snap); p.unable == nil {
+		p.planned, p.unable = snap.At, publish.Unable(snap)
+		// A restart finds no group that this process could not, and would only hide the message that says why.
+		if !snap.Cluster.Stale && (p.unable == nil || p.unable.Code == assemble.CodeNoManagedGroup) {
 			p.succeeded = snap.At
 		}
 	})

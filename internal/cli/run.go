@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/davit-autoscaler/davit/internal/aws"
 	"github.com/davit-autoscaler/davit/internal/controller"
+	"github.com/davit-autoscaler/davit/internal/dryrun"
 	"github.com/davit-autoscaler/davit/internal/expander"
 	"github.com/davit-autoscaler/davit/internal/flags"
 	"github.com/davit-autoscaler/davit/internal/kube"
@@ -33,7 +35,7 @@ func newRunCommand() *cobra.Command {
 		// The flag table parses the line, so that the simulator and a stored command line get the same answer.
 		DisableFlagParsing: true,
 		RunE: func(command *cobra.Command, args []string) error {
-			if len(args) == 1 && args[0] == "--help-all" {
+			if slices.Contains(args, "--help-all") {
 				return printRunHelp(command, true)
 			}
 			options, err := flags.Parse(args)
@@ -41,7 +43,7 @@ func newRunCommand() *cobra.Command {
 				return printRunHelp(command, false)
 			}
 			if err == nil {
-				err = options.CheckSchedulerConfig()
+				err = options.CheckRunnable()
 			}
 			if err != nil {
 				return usageError("%w", err)
@@ -63,7 +65,12 @@ func newRunCommand() *cobra.Command {
 }
 
 func printRunHelp(command *cobra.Command, all bool) error {
-	_, err := fmt.Fprint(command.OutOrStdout(), "Run the controller. `davit` with flags alone does the same.\n\n"+flags.Help(all))
+	help := "Run the controller. `davit` with flags alone does the same.\n\nUsage:\n" +
+		"  davit run --node-group-auto-discovery=asg:tag=k8s.io/cluster-autoscaler/CLUSTER [flags]\n\n" + flags.Help(all)
+	if !all {
+		help += "Every flag of Cluster Autoscaler is accepted. `davit run --help-all` lists them.\n"
+	}
+	_, err := fmt.Fprint(command.OutOrStdout(), help)
 	return err
 }
 
@@ -88,7 +95,7 @@ func (p *process) run(ctx context.Context) error {
 	if err := p.probes.serve(ctx); err != nil {
 		return err
 	}
-	if o.ExpanderURL != "" {
+	if slices.Contains(o.ScaleUp.Expanders, "grpc") {
 		ranker, err := expander.New(o.ExpanderURL, o.ExpanderCert)
 		if err != nil {
 			return err
@@ -124,6 +131,7 @@ func (p *process) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	config.Wrap(publish.CountRequests(p.probes.registry))
 	if p.client, err = dial(ctx, config, kube.ClientOptions{QPS: o.QPS, Burst: o.Burst, ReadOnly: o.DryRun}); err != nil {
 		return err
 	}
@@ -171,6 +179,13 @@ func (p *process) lead(ctx context.Context) error {
 		Report: p.options.Report, Registry: p.probes.registry,
 	})
 	parts.Observers = append([]controller.Observer{publisher, p.probes, p.asks}, p.observers...)
+	if parts.Settings.DryRun {
+		comparison := dryrun.New(p.log, parts.Settings, p.probes.registry)
+		defer comparison.Summarise()
+		parts.Observers = append(parts.Observers, comparison)
+	} else if p.options.Election.Enabled {
+		p.log.Info("this replica holds the Lease and takes over")
+	}
 	p.probes.lead()
 	p.asks.Refresh(ctx)
 	go p.asks.Run(ctx)

@@ -27,7 +27,7 @@ type Options struct {
 	Profiling                      bool
 	// ExpanderURL and ExpanderCert reach the gRPC expander.
 	ExpanderURL, ExpanderCert string
-	// SchedulerConfig is a path; CheckSchedulerConfig reads it.
+	// SchedulerConfig is a path; CheckRunnable reads it.
 	SchedulerConfig string
 
 	Election Election

@@ -39,9 +39,9 @@ var (
 	neutralPlugins = []string{"NodeResourcesBalancedAllocation", "ImageLocality", "PrioritySort", "DefaultPreemption", "DefaultBinder"}
 )
 
-// CheckSchedulerConfig refuses a --scheduler-config-file whose filters are not the default ones. Planning by other
+// checkSchedulerConfig refuses a --scheduler-config-file whose filters are not the default ones. Planning by other
 // rules than the scheduler's would evict pods that then have nowhere to go.
-func (o *Options) CheckSchedulerConfig() error {
+func (o *Options) checkSchedulerConfig() error {
 	if o.SchedulerConfig == "" {
 		return nil
 	}

@@ -34,6 +34,14 @@ func (o *Options) settle(passed func(name string) bool) error {
 	return o.check()
 }
 
+// CheckRunnable makes the checks that concern only a controller that is about to start.
+func (o *Options) CheckRunnable() error {
+	if len(o.Discovery.Named) == 0 && len(o.Discovery.Tags) == 0 {
+		return errors.New("no groups are chosen; pass --node-group-auto-discovery=asg:tag=KEY or --nodes=MIN:MAX:NAME, or see `davit --help` for the commands")
+	}
+	return o.checkSchedulerConfig()
+}
+
 func (o *Options) check() error {
 	for _, name := range o.Pods.BypassedSchedulers {
 		if len(o.Pods.AllowedSchedulers) > 0 && !slices.Contains(o.Pods.AllowedSchedulers, name) {

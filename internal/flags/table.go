@@ -203,7 +203,7 @@ func (o *Options) processFlags() []row {
 		flag("leader-elect-renew-deadline", duration(&e.RenewDeadline), "How long a leader acts without renewing."),
 		flag("leader-elect-retry-period", duration(&e.RetryPeriod), "Time between tries to take or renew the Lease."),
 		flag("max-inactivity", duration(&l.MaxInactivity), "/health-check fails when the loop has not run for this long."),
-		flag("max-failing-time", duration(&l.MaxFailing), "It fails when no plan has been made from a current view for this long."),
+		flag("max-failing-time", duration(&l.MaxFailing), "It fails when AWS, the watches or the stored state have been out of reach for this long."),
 		flag("max-startup-time", duration(&l.MaxStartup), "Both limits until the first plan."),
 	}
 }
@@ -215,10 +215,10 @@ func (o *Options) reportFlags() []row {
 		flag("page-address", text(&o.PageAddress), "Where the status page is served; empty turns it off. It names workloads.").is(own),
 		flag("profiling", boolean(&o.Profiling), "Serve /debug/pprof on --address."),
 		flag("emit-per-nodegroup-metrics", boolean(&r.GroupMetrics), "Add Cluster Autoscaler's five gauges for each group."),
-		flag("record-duplicated-events", boolean(&r.DuplicateEvents), "Write an event even if its object had one of that reason in the last 5 minutes."),
+		flag("record-duplicated-events", boolean(&r.DuplicateEvents), "Write an event even if an equal one was written in the last 5 minutes."),
 		flag("write-status-configmap", boolean(&r.Status), "Write the status key. davit keeps its state in that ConfigMap either way."),
 		flag("status-config-map-name", text(&o.StatusConfigMap), "Name of that ConfigMap."),
-		flag("v", count(&l.Verbosity), "From 4, log each eviction and why each node stays. From 6, log the Kubernetes client too.").is(common),
+		flag("v", count(&l.Verbosity), "From 5, log each eviction too. At no level does a steady cluster log anything.").is(common),
 		flag("logging-format", oneOf(&l.Format, "text", "json"), "Format of the log.").is(common),
 		flag("logtostderr", boolean(&l.ToStderr), "Log to standard error and not to --log-file."),
 		flag("alsologtostderr", boolean(&l.AlsoToStderr), "Log to standard error as well as to --log-file."),

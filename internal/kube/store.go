@@ -109,13 +109,15 @@ func (v *version) admit(object metav1.Object, from origin) bool {
 
 // NewStore makes an empty store.
 func NewStore(settings *model.Settings, clock clock.PassiveClock) *Store {
-	return &Store{
+	s := &Store{
 		settings: settings, clock: clock, converter: convert.New(settings.Pods), lookup: convert.NewLookup(),
 		changed: make(chan struct{}, 1), stale: ^part(0),
 		nodes: map[model.NodeName]*nodeEntry{}, pods: map[objectKey]*podEntry{}, pending: map[objectKey]*model.Pod{},
 		workloads: map[model.WorkloadKey]workloadEntry{}, growing: map[model.WorkloadKey]growth{}, daemonSets: map[objectKey]*model.Pod{},
 		budgets: map[objectKey]*model.Budget{}, balancers: map[objectKey]bool{}, findings: map[string]model.Finding{},
 	}
+	s.missPriorities()
+	return s
 }
 
 // Put adds or updates an object. It ignores the kinds that the model has no use for.

@@ -20,6 +20,7 @@ const PriorityConfigMap = "cluster-autoscaler-priority-expander"
 // The findings about ConfigMaps.
 const (
 	CodePrioritiesInvalid model.Code = "PriorityConfigMapInvalid"
+	CodePrioritiesMissing model.Code = "PriorityConfigMapMissing"
 	CodePausesUnreadable  model.Code = "PausesUnreadable"
 )
 
@@ -45,8 +46,19 @@ func (s *Store) deleteConfigMap(configMap *corev1.ConfigMap) {
 		s.setPauses(&corev1.ConfigMap{})
 	case objectKey{s.settings.Namespace, PriorityConfigMap}:
 		setField(s, &s.next.Priorities, nil)
-		s.setFinding(PriorityConfigMap, nil)
+		s.missPriorities()
 	}
+}
+
+// missPriorities says that the priority expander has nothing to go by.
+func (s *Store) missPriorities() {
+	var finding *model.Finding
+	if slices.Contains(s.settings.ScaleUp.Expanders, "priority") {
+		finding = &model.Finding{Severity: model.Warning, Subject: PriorityConfigMap, Reason: CodePrioritiesMissing.
+			Because("--expander has priority, but ConfigMap %s/%s was not found, so all groups rank alike", s.settings.Namespace, PriorityConfigMap).
+			Fix("create it, or drop priority from --expander")}
+	}
+	s.setFinding(PriorityConfigMap, finding)
 }
 
 func (s *Store) setPauses(configMap *corev1.ConfigMap) {

@@ -2,9 +2,14 @@ package publish
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/davit-autoscaler/davit/internal/assemble"
 	"github.com/davit-autoscaler/davit/internal/kube"
 	"github.com/davit-autoscaler/davit/internal/model"
 )
@@ -29,7 +34,9 @@ func podObject(pod *model.Pod) model.Object {
 	return model.Object{Kind: "Pod", Namespace: pod.Identity.Namespace, Name: pod.Name, UID: string(pod.UID)}
 }
 
-func nodeObject(node *model.Node) model.Object { return model.Object{Kind: "Node", Name: string(node.Name)} }
+func nodeObject(node *model.Node) model.Object {
+	return model.Object{Kind: "Node", Name: string(node.Name)}
+}
 
 // recordEvent writes the events that Cluster Autoscaler's users know, under its reasons.
 func (p *Publisher) recordEvent(e model.Event) {
@@ -66,6 +73,18 @@ func (p *Publisher) recordEvent(e model.Event) {
 		p.onPods(e, true, string(e.Reason.Code), why)
 	case model.GroupChanged:
 		p.onStatus(false, string(e.Reason.Code), why)
+	}
+}
+
+// recordFinding puts a new finding where `kubectl get events` shows it.
+func (p *Publisher) recordFinding(f model.Finding) {
+	switch {
+	case f.Code == assemble.CodeOutage:
+		p.onStatus(true, "ClusterUnhealthy", f.String())
+	case f.Code == kube.CodePrioritiesInvalid:
+		p.post(model.Object{Kind: "ConfigMap", Namespace: p.Settings.Namespace, Name: kube.PriorityConfigMap}, true, string(f.Code), f.String())
+	case f.Severity == model.Fault:
+		p.onStatus(true, string(f.Code), f.String())
 	}
 }
 
@@ -146,11 +165,15 @@ func (p *Publisher) flush() {
 		o.queue = nil
 	}
 	p.Tasks.Go(func(ctx context.Context) func() {
+		var denied error
 		for _, event := range batch {
-			// Events are best effort; the log has the same facts.
-			_ = p.Kube.Record(ctx, event)
+			// Events are best effort; the log has the same facts. A namespace that is being deleted forbids them too.
+			if err := p.Kube.Record(ctx, event); errors.Is(err, kube.ErrForbidden) && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+				denied = err
+			}
 		}
 		return func() {
+			p.logDenial(CodeEventsUnwritten, denied, "grant create on events")
 			o.writing = false
 			p.flush()
 		}

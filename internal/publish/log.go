@@ -1,11 +1,19 @@
 package publish
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
+	"github.com/davit-autoscaler/davit/internal/assemble"
+	"github.com/davit-autoscaler/davit/internal/controller"
+	"github.com/davit-autoscaler/davit/internal/kube"
+	"github.com/davit-autoscaler/davit/internal/ledger"
 	"github.com/davit-autoscaler/davit/internal/model"
+	"github.com/davit-autoscaler/davit/internal/policy"
 )
 
 // flapTime is how long a condition must be absent before its return is news. It outlasts the longest pause after which
@@ -19,13 +27,49 @@ type findingKey struct {
 
 var levels = map[model.Severity]slog.Level{model.Info: slog.LevelInfo, model.Warning: slog.LevelWarn, model.Fault: slog.LevelError}
 
+// episodeGap is how long an episode must be over before its end is logged.
+const episodeGap = 20 * time.Second
+
+// episodes lists the findings whose end, and each return, someone on call needs to see in the log.
+var episodes = []model.Code{
+	assemble.CodePaused, assemble.CodeOutage, assemble.CodeNoManagedGroup, controller.CodeGroupsUnreadable,
+	ledger.CodeStateUnavailable, kube.CodeWatchBroken, kube.CodePrioritiesInvalid, policy.Invalid,
+}
+
 func (p *Publisher) logFindings(findings []model.Finding, now time.Time) {
 	for _, f := range findings {
 		if p.findings.isNews(findingKey{f.Code, f.Subject}, now) {
 			p.log(levels[f.Severity], f.Reason, slog.String("subject", f.Subject))
+			p.recordFinding(f)
 		}
 	}
+	var over []findingKey
+	for key, seen := range p.findings {
+		if now.Sub(seen) > episodeGap && slices.Contains(episodes, key.code) {
+			over = append(over, key)
+		}
+	}
+	slices.SortFunc(over, func(a, b findingKey) int {
+		return cmp.Or(cmp.Compare(a.code, b.code), cmp.Compare(a.subject, b.subject))
+	})
+	for _, key := range over {
+		p.log(slog.LevelInfo, model.Reason{Text: "a finding has cleared"}, slog.String("subject", key.subject), slog.String("cleared", string(key.code)))
+		delete(p.findings, key)
+	}
 	p.findings.forget(now, flapTime)
+}
+
+// The findings about publishing itself.
+const (
+	CodeEventsUnwritten model.Code = "EventsUnwritten"
+	CodeStatusUnwritten model.Code = "StatusUnwritten"
+)
+
+// logDenial says once that a report is forbidden. Other failures pass, or show in the controller's own findings.
+func (p *Publisher) logDenial(code model.Code, err error, remedy string) {
+	if errors.Is(err, kube.ErrForbidden) && p.findings.isNews(findingKey{code: code}, p.Clock.Now()) {
+		p.log(slog.LevelWarn, code.Because("%v", err).Fix("%s", remedy))
+	}
 }
 
 func (p *Publisher) logEvent(e model.Event) {

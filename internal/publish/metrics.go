@@ -1,11 +1,14 @@
 package publish
 
 import (
+	"net/http"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/davit-autoscaler/davit/internal/launch"
 	"github.com/davit-autoscaler/davit/internal/model"
@@ -89,6 +92,24 @@ func AWSTimer(registry prometheus.Registerer) func(action, status string, took t
 			action += "Pages"
 		}
 		histogram.WithLabelValues(action, status).Observe(took.Seconds())
+	}
+}
+
+// CountRequests registers client-go's counter of calls to the API server, and gives the wrapper that fills it.
+func CountRequests(registry prometheus.Registerer) func(http.RoundTripper) http.RoundTripper {
+	requests := promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "rest_client_requests_total", Help: "Calls to the Kubernetes API server.",
+	}, []string{"code", "host", "method"})
+	return func(next http.RoundTripper) http.RoundTripper {
+		return promhttp.RoundTripperFunc(func(request *http.Request) (*http.Response, error) {
+			response, err := next.RoundTrip(request)
+			code := "<error>"
+			if err == nil {
+				code = strconv.Itoa(response.StatusCode)
+			}
+			requests.WithLabelValues(code, request.URL.Host, request.Method).Inc()
+			return response, err
+		})
 	}
 }
 

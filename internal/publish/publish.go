@@ -3,6 +3,7 @@
 package publish
 
 import (
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/davit-autoscaler/davit/internal/flags"
 	"github.com/davit-autoscaler/davit/internal/kube"
 	"github.com/davit-autoscaler/davit/internal/model"
+	"github.com/davit-autoscaler/davit/internal/plan/grow"
 	"github.com/davit-autoscaler/davit/internal/task"
 )
 
@@ -60,6 +62,10 @@ func (p *Publisher) Planned(snap *model.Snapshot, plan *model.Plan, took time.Du
 	}
 	p.logFindings(findings, snap.At)
 	p.explainWaits(plan.Waits, snap.At)
+	if _, told := p.told[nodeLimitKey]; !told && refusedFor(plan, grow.CodeNodeLimit) {
+		p.told[nodeLimitKey] = snap.At
+		p.onStatus(true, "MaxNodesTotalReached", fmt.Sprintf("Max total nodes in cluster reached: %d", p.Settings.Limits.MaxNodes))
+	}
 	if plan.Shrunk {
 		p.explainStays(snap, plan.Stays)
 	}

@@ -24,6 +24,8 @@ type toldKey struct {
 	code, cause model.Code
 }
 
+var nodeLimitKey = toldKey{code: grow.CodeNodeLimit}
+
 func (p *Publisher) explainWaits(waits []model.Wait, now time.Time) {
 	for _, wait := range waits {
 		if len(wait.Pods) == 0 || wait.Reason.Code == grow.CodePodDelay {

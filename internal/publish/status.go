@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/davit-autoscaler/davit/internal/kube"
 	"github.com/davit-autoscaler/davit/internal/model"
 )
 
@@ -78,6 +79,7 @@ func (p *Publisher) writeStatus(snap *model.Snapshot, c *census) {
 			err = p.Kube.SetStatus(ctx, string(text), now)
 		}
 		return func() {
+			p.logDenial(CodeStatusUnwritten, err, "grant create on ConfigMaps, and get and update on this one")
 			if w.writing = false; err != nil {
 				w.content = status{}
 			}
@@ -124,7 +126,7 @@ func conditionsOf(t *tally, healthy bool) conditions {
 
 // date gives a copy of the status its times.
 func (w *statusWriter) date(s status, now time.Time) status {
-	s.Time = now.Format("2006-01-02 15:04:05.999999999 -0700 MST")
+	s.Time = now.Format(kube.StatusTimeLayout)
 	now = now.UTC().Truncate(time.Second)
 	before := w.transitions
 	w.transitions = map[string]transition{}
