@@ -65,7 +65,7 @@ func Read(path string, stdin io.Reader) (*Saved, error) {
 	if err != nil {
 		return nil, err
 	}
-	saved, err := Decode([]byte(text.Text))
+	saved, err := Decode(text.Text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", text.Name, err)
 	}
