@@ -95,16 +95,24 @@ const (
 
 // Event is something that davit did or saw, once.
 type Event struct {
-	At       time.Time
-	Kind     EventKind
-	Reason   Reason
-	Group    GroupName
-	Zone     Zone
-	Node     *Node
-	Nodes    []PlannedNode
-	Pods     []*Pod
-	Cause    Cause
-	Price    Price
+	At     time.Time
+	Kind   EventKind
+	Reason Reason
+	Group  GroupName
+	Zone   Zone
+	Node   *Node
+	Nodes  []PlannedNode
+	Pods   []*Pod
+	Cause  Cause
+	Price  Price
 	// From, To and Max are a group's sizes. Missing counts the nodes that a failed launch did not deliver.
 	From, To, Max, Missing int
+}
+
+// Count is a number with its noun, which must take a plain s in the plural.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }
