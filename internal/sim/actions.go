@@ -128,7 +128,7 @@ func (w *World) changeController(s Step) error {
 	if s.Restart != nil {
 		w.restart(*s.Restart)
 	}
-	return cmp.Or(w.setPolicy(s.Policy), ifSet(s.Pauses, w.setPauses))
+	return cmp.Or(w.setPolicy(s.Policy), ifSet(s.Pauses, w.setPauses), ifSet(s.ClockSkew, w.skewClock))
 }
 
 func (w *World) setPolicy(v textfile.Value) (err error) {

@@ -40,24 +40,24 @@ func (w *World) start() error {
 	if w.process != nil {
 		return nil
 	}
-	settings := &w.Options.Settings
-	p := &process{world: w, store: kube.NewStore(settings, w.clock), next: w.Now()}
+	settings, clock := &w.Options.Settings, skewedClock{w}
+	p := &process{world: w, store: kube.NewStore(settings, clock), next: w.Now()}
 	p.ctx, p.kill = context.WithCancel(context.Background())
 	p.tasks = task.NewInlineQueue(p.ctx)
 	identity := w.Cloud.Cluster()
 	p.store.SetEndpoint(identity.Endpoint, model.AuthoritiesOf([]byte(identity.CertificateAuthority)))
 	w.Cluster.Watch(p.store)
-	client, err := aws.New(p.ctx, aws.Options{Settings: settings, Region: aws.RegionOf(p.store.Cluster()), Clock: w.clock, Config: p.awsConfig()})
+	client, err := aws.New(p.ctx, aws.Options{Settings: settings, Region: aws.RegionOf(p.store.Cluster()), Clock: clock, Config: p.awsConfig()})
 	if err != nil {
 		p.kill()
 		return fmt.Errorf("cannot start the controller: %w", err)
 	}
 	writer := kube.NewWriter(w.Cluster, p.store, settings)
 	publisher := publish.New(publish.Parts{
-		Log: slog.New(logHandler{process: p}), Kube: writer, Tasks: p.tasks, Clock: w.clock, Settings: settings, Report: w.Options.Report,
+		Log: slog.New(logHandler{process: p}), Kube: writer, Tasks: p.tasks, Clock: clock, Settings: settings, Report: w.Options.Report,
 	})
 	p.controller = controller.New(controller.Parts{
-		Settings: settings, Clock: w.clock, Tasks: p.tasks, Store: p.store, Kube: writer, Cloud: client,
+		Settings: settings, Clock: clock, Tasks: p.tasks, Store: p.store, Kube: writer, Cloud: client,
 		Policy:    func() (*model.Policy, []model.Finding) { return w.Policy, nil },
 		Observers: []controller.Observer{p, publisher},
 	})
@@ -128,7 +128,10 @@ func (w *World) turn() bool {
 			return false
 		}
 	}
-	if p.next = p.controller.Step(); p.ctx.Err() != nil {
+	if p.next = p.controller.Step(); !p.next.IsZero() {
+		p.next = p.next.Add(-w.skew)
+	}
+	if p.ctx.Err() != nil {
 		w.restart(w.crash.Down)
 		w.crash = nil
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/davit-autoscaler/davit/internal/policy"
 	"github.com/davit-autoscaler/davit/internal/sim/cloud"
 	"github.com/davit-autoscaler/davit/internal/sim/cluster"
+	"github.com/davit-autoscaler/davit/internal/sim/promise"
 	"github.com/davit-autoscaler/davit/internal/textfile"
 )
 
@@ -43,6 +44,8 @@ type Scenario struct {
 	// Setup is done before the controller starts.
 	Setup
 
+	// Waive lists the promises that the scenario knowingly lies outside. The others are checked at every instant.
+	Waive []promise.Promise `json:"waive"`
 	// Always must hold at every instant.
 	Always Expect `json:"always"`
 	Steps  []Step `json:"steps"`
@@ -117,7 +120,7 @@ func (s *Scenario) check() error {
 	var length time.Duration
 	for i, step := range s.Steps {
 		at := s.source.At("steps", i)
-		if length += min(step.Wait, maxLength+1) + min(step.Within, maxLength+1); length > maxLength || step.Wait < 0 || step.Within < 0 {
+		if length += min(step.Wait, maxLength+1) + min(step.Settle, maxLength+1).Abs() + min(step.Within, maxLength+1); length > maxLength || step.Wait < 0 || step.Within < 0 {
 			return at.Errorf("waits cannot be negative, or add up to more than %.0f days", maxLength.Hours()/24)
 		}
 		if (step.Until == nil) != (step.Within == 0) {

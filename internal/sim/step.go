@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/davit-autoscaler/davit/internal/model"
@@ -54,8 +55,12 @@ type Step struct {
 	Flags []string `json:"flags"`
 	// Restart kills the controller and starts another after this long.
 	Restart *time.Duration `json:"restart"`
+	// ClockSkew sets how far the controller's clock is ahead or, if negative, behind.
+	ClockSkew *time.Duration `json:"clockSkew"`
 
 	Wait time.Duration `json:"wait"`
+	// Settle lets time pass until the cluster has been at rest for this long, with nothing left undone.
+	Settle time.Duration `json:"settle"`
 	// Until lets time pass until it holds, which must be Within this long.
 	Until  Expect        `json:"until"`
 	Within time.Duration `json:"within"`
@@ -105,7 +110,13 @@ func (w *World) step(s Step, at textfile.Value) error {
 			return place(at, err)
 		}
 	}
+	if !reflect.DeepEqual(s, Step{Say: s.Say, Wait: s.Wait, Settle: s.Settle, Until: s.Until, Within: s.Within, Expect: s.Expect, Restart: s.Restart}) {
+		w.promises.Disturbed()
+	}
 	if err := w.Run(s.Wait); err != nil {
+		return err
+	}
+	if err := w.comeToRest(s.Settle); err != nil {
 		return err
 	}
 	if s.Until != nil {

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -135,7 +136,7 @@ func (w *World) scale(name string, replicas int) error {
 }
 
 // instances finds every instance, ended ones too, that a reference means: "*" for all, or GROUP, GROUP/ZONE, and either
-// with /N for the one launched Nth, from 0; or @WORKLOAD for those on which its pods are now.
+// with /N for the one launched Nth, from 0 (/live/N counts only live ones); or @WORKLOAD for those on which its pods are now.
 func (w *World) instances(ref string) ([]cloud.Instance, error) {
 	all := w.Cloud.Instances()
 	if workload, ok := strings.CutPrefix(ref, "@"); ok {
@@ -151,7 +152,9 @@ func (w *World) instances(ref string) ([]cloud.Instance, error) {
 	}
 	all = slices.DeleteFunc(all, func(in cloud.Instance) bool { return parts[0] != anything && in.Group != parts[0] })
 	for _, part := range parts[1:] {
-		if n, err := strconv.Atoi(part); err == nil && n >= 0 {
+		if part == "live" {
+			all = slices.DeleteFunc(all, func(in cloud.Instance) bool { return !in.State.Live() })
+		} else if n, err := strconv.Atoi(part); err == nil && n >= 0 {
 			all = all[min(n, len(all)):min(n+1, len(all))]
 		} else if zone := w.Cloud.Zone(part); !known || slices.Contains(group.Spec.Zones, zone) {
 			all = slices.DeleteFunc(all, func(in cloud.Instance) bool { return in.Zone != zone })
@@ -162,11 +165,14 @@ func (w *World) instances(ref string) ([]cloud.Instance, error) {
 	return all, nil
 }
 
+// ErrNoInstance is the error of an action that finds nothing to act on.
+var ErrNoInstance = errors.New("no live instance")
+
 // liveInstances is for actions, which must find something to act on.
 func (w *World) liveInstances(ref string) ([]cloud.Instance, error) {
 	all, err := w.instances(ref)
 	if all = slices.DeleteFunc(all, func(in cloud.Instance) bool { return !in.State.Live() }); err == nil && len(all) == 0 {
-		err = fmt.Errorf("%s means no live instance", ref)
+		err = fmt.Errorf("%s means %w", ref, ErrNoInstance)
 	}
 	return all, err
 }

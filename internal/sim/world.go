@@ -15,6 +15,7 @@ import (
 	"github.com/davit-autoscaler/davit/internal/sim/agenda"
 	"github.com/davit-autoscaler/davit/internal/sim/cloud"
 	"github.com/davit-autoscaler/davit/internal/sim/cluster"
+	"github.com/davit-autoscaler/davit/internal/sim/promise"
 	"github.com/davit-autoscaler/davit/internal/task"
 )
 
@@ -67,6 +68,9 @@ type World struct {
 	workloads map[string]cluster.Workload
 	record    record
 	agenda    agenda.Agenda
+	promises  *promise.Judge
+	// skew is how far the controller's clock is ahead.
+	skew time.Duration
 
 	// process is nil while no controller runs. lives counts those that have started.
 	process *process
@@ -89,6 +93,7 @@ func New(s *Scenario, hooks ...Hooks) (*World, error) {
 	if err := w.build(); err != nil {
 		return nil, place(s.source, err)
 	}
+	w.hooks = append(w.hooks, w.judge())
 	if err := cmp.Or(w.setPolicy(s.Policy), w.setUp(s.Setup, s.source)); err != nil {
 		return nil, err
 	}

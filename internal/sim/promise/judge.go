@@ -38,7 +38,7 @@ type Violation struct {
 	Text    string
 }
 
-func (v Violation) String() string { return fmt.Sprintf("%s broken: %s", v.Promise, v.Text) }
+func (v Violation) Error() string { return fmt.Sprintf("%s broken: %s", v.Promise, v.Text) }
 
 // maxViolations keeps one fault that repeats from burying the first report.
 const maxViolations = 20

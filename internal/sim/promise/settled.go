@@ -12,9 +12,16 @@ import (
 	"github.com/davit-autoscaler/davit/internal/sim/cluster"
 )
 
-// CheckSettled checks that the cluster has been at rest for the last stretch of time, with nothing left half done and
-// no pod waiting that a sound group could serve. Call it long after the last fault and the last change of load.
-func (j *Judge) CheckSettled(stretch time.Duration) {
+// Unsettled says how the cluster falls short of having been at rest for the last stretch of time, with nothing left
+// half done and no pod waiting that a sound group could serve. Long after the last change, each is a broken promise.
+func (j *Judge) Unsettled(stretch time.Duration) []Violation {
+	trial := *j
+	trial.violations = nil
+	trial.checkSettled(stretch)
+	return trial.violations
+}
+
+func (j *Judge) checkSettled(stretch time.Duration) {
 	now := j.Clock.Now()
 	since := now.Add(-stretch)
 	for _, s := range []sighting{j.last.write, j.last.eviction} {
