@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/davit-autoscaler/davit/internal/sim/promise"
@@ -22,7 +21,7 @@ func (w *World) judge() Hooks {
 	w.promises = j
 	return Hooks{
 		Started: j.Restarted, Observer: j,
-		Log:          func(line LogLine) { j.Logged(line.Text, strings.Contains(line.Text, " event=")) },
+		Log:          func(line LogLine) { j.Logged(line.Text) },
 		CloudEvent:   j.InstanceChanged,
 		CloudCall:    j.CloudCalled,
 		ClusterEvent: j.ClusterChanged,

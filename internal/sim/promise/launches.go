@@ -22,6 +22,8 @@ type order struct {
 	// nodes are those of the latest plan, and missing is how many of their units have yet to be launched.
 	nodes   []model.PlannedNode
 	missing int
+	// repeats is set if that plan served no pod for the first time.
+	repeats bool
 }
 
 // purchase is a node that was launched for a pod which still waits.
@@ -38,7 +40,7 @@ func (j *Judge) takeOrders(plan *model.Plan) {
 			o = &order{}
 			j.orders[string(launch.Group)] = o
 		}
-		o.nodes, o.missing = launch.Nodes, 0
+		o.nodes, o.missing, o.repeats = launch.Nodes, 0, j.allBought(plan)
 		for _, n := range launch.Nodes {
 			o.missing += max(1, n.Offering.Weight)
 		}
@@ -47,14 +49,12 @@ func (j *Judge) takeOrders(plan *model.Plan) {
 }
 
 func (j *Judge) checkLaunch(group cloud.Group, call cloud.Call) {
-	units := call.Count
+	// A raise up to the live capacity, a replayed token and a sold-out zone launch nothing.
+	units := min(call.Count, group.Desired-liveUnits(group, call))
 	if call.Action == "LaunchInstances" {
-		// A replayed token, and a sold-out zone, launch nothing.
-		if units = min(units, len(call.Instances)); units < call.Count && len(group.Spec.Weights) > 0 && units > 0 {
-			units = call.Count
-		}
+		units = min(call.Count, len(call.Instances))
 	}
-	if units <= 0 || call.Action == "SetDesiredCapacity" && group.Desired <= liveUnits(group, call) {
+	if units <= 0 {
 		return
 	}
 	o := j.orders[group.ASGName]
@@ -65,13 +65,14 @@ func (j *Judge) checkLaunch(group cloud.Group, call cloud.Call) {
 	o.units -= units
 	if o.missing -= units; o.missing <= 0 {
 		for _, n := range o.nodes {
-			j.checkPurchase(group, n)
+			j.checkShape(group, n)
 		}
+		j.checkRepeat(group.Spec.Name, o)
 		o.nodes = nil
 	}
 }
 
-// liveUnits is the capacity that the group had before the call. A raise up to it launches nothing.
+// liveUnits is the capacity that the group had before the call.
 func liveUnits(group cloud.Group, call cloud.Call) (units int) {
 	for _, in := range group.Instances {
 		if in.State.Live() && (in.LaunchedBy != cloud.CauseDesired || in.LaunchedAt.Before(call.Time)) {
@@ -81,7 +82,7 @@ func liveUnits(group cloud.Group, call cloud.Call) (units int) {
 	return units
 }
 
-func (j *Judge) checkPurchase(group cloud.Group, n model.PlannedNode) {
+func (j *Judge) checkShape(group cloud.Group, n model.PlannedNode) {
 	if len(n.Pods) == 0 {
 		return
 	}
@@ -97,14 +98,35 @@ func (j *Judge) checkPurchase(group cloud.Group, n model.PlannedNode) {
 		if !hidden && !n.Trial && !slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return j.admits(node, truth) }) {
 			j.report(StatedNeed, "launched a node of %s in %s for %s, which cannot run on it", name, zone, pod.Name)
 		}
-		switch before, again := j.purchases[pod.UID]; {
-		case again && !before.arrived:
-			j.report(CrashSafe, "launched a second node for %s while the first, of %s, was on its way", pod.Name, before.group)
-		case again && before.group == name && before.zone == zone && !n.Trial:
-			j.report(StatedNeed, "launched another node of %s in %s for %s, which the first did not help", name, zone, pod.Name)
-		}
-		j.purchases[pod.UID] = purchase{group: name, zone: zone}
 	}
+}
+
+// checkRepeat looks for a launch in a plan that is all for pods which have had a node launched for them, with nothing
+// having changed since. A plan with any other pod may only have seated them differently.
+func (j *Judge) checkRepeat(group string, o *order) {
+	for _, n := range o.nodes {
+		for _, pod := range n.Pods {
+			switch before, again := j.purchases[pod.UID]; {
+			case !again || !o.repeats:
+			case !before.arrived:
+				j.report(CrashSafe, "launched a second node for %s while the first, of %s, was on its way", pod.Name, before.group)
+			case before.group == group && before.zone == n.Offering.Zone && !n.Trial:
+				j.report(StatedNeed, "launched another node of %s in %s for %s, which the first did not help", group, before.zone, pod.Name)
+			}
+			j.purchases[pod.UID] = purchase{group: group, zone: n.Offering.Zone}
+		}
+	}
+}
+
+// allBought reports whether a node has been launched for every pod that the plan launches for or seats.
+func (j *Judge) allBought(plan *model.Plan) bool {
+	isNew := func(pod *model.Pod) bool { return j.purchases[pod.UID] == purchase{} }
+	for _, launch := range plan.Launches {
+		if slices.ContainsFunc(launch.Nodes, func(n model.PlannedNode) bool { return slices.ContainsFunc(n.Pods, isNew) }) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(plan.Placements, func(p model.Placement) bool { return isNew(p.Pod) })
 }
 
 func (j *Judge) arrived() {

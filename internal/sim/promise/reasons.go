@@ -1,6 +1,8 @@
 package promise
 
 import (
+	"maps"
+	"strings"
 	"time"
 
 	"github.com/davit-autoscaler/davit/internal/model"
@@ -45,11 +47,17 @@ func (j *Judge) checkReasons(snapshot *model.Snapshot, plan *model.Plan) {
 	}
 }
 
-// Logged takes a line of davit's log, without its time. A line that reports an event may recur, as the event may.
-func (j *Judge) Logged(line string, isEvent bool) {
+// Logged takes a line of davit's log, without its time. A line that reports an event may recur, as the event may,
+// and so may that of a finding which has cleared in between.
+func (j *Judge) Logged(line string) {
 	now := j.Clock.Now()
 	j.last.line = sighting{now, "logged: " + line}
-	if isEvent {
+	if _, rest, cleared := strings.Cut(line, " cleared="); cleared {
+		code, _, _ := strings.Cut(rest, " ")
+		maps.DeleteFunc(j.said, func(said string, _ time.Time) bool { return strings.Contains(said, " reason="+code) })
+		return
+	}
+	if strings.Contains(line, " event=") {
 		return
 	}
 	if before, ok := j.said[line]; ok && now.Sub(before) < repeatAfter {
