@@ -5,6 +5,7 @@ package doctor
 import (
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ const (
 	CodeOtherWriter   model.Code = "OtherWriter"
 	CodeProcessOff    model.Code = "ProcessSuspended"
 	CodeUnevenTypes   model.Code = "UnevenTypes"
+	CodeOvershoot     model.Code = "WeightsOvershoot"
 	CodeSpotUnwatched model.Code = "SpotUnwatched"
 )
 
@@ -40,6 +42,7 @@ func Check(s *model.Snapshot, settings *model.Settings) []model.Finding {
 		e.otherWriters()
 		e.processes()
 		e.types()
+		e.weights()
 		findings = append(findings, e.findings...)
 		if g.Facts.Market != model.OnDemand && g.Facts.Nodegroup == nil {
 			spot = append(spot, string(g.Name))
@@ -202,6 +205,19 @@ func (e *examination) types() {
 		e.report(model.Info, CodeUnevenTypes.
 			Because("%s may launch types from %s to %s, and no pod gets a node that only the larger ones would suit", e.Name, least, most).
 			Fix("use one group for each size"))
+	}
+}
+
+// weights finds a group in which a heavy instance can take capacity so far past desired that a light one is spare.
+func (e *examination) weights() {
+	least, most := math.MaxInt, 0
+	for _, choice := range e.Facts.Choices {
+		least, most = min(least, choice.Weight), max(most, choice.Weight)
+	}
+	if most > least && !e.hooked() {
+		e.report(model.Info, CodeOvershoot.
+			Because("%s has weights from %d to %d, and when a heavy instance overshoots desired capacity AWS may end a light one undrained", e.Name, least, most).
+			Fix("use one group for each size, or let davit install its hook"))
 	}
 }
 

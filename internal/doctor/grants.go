@@ -80,7 +80,7 @@ var (
 const (
 	actionFleet model.Action = "ec2:CreateFleet"
 
-	noDirect = "davit raises desired capacity instead, so a pod that needs one zone may cost surplus nodes, and a shortage shows only after seconds"
+	noDirect = "davit raises desired capacity instead, which may cost surplus nodes when a pod needs one zone"
 	noHook   = "an instance that AWS ends for its own reasons is not drained first"
 	noQueue  = "Spot warnings and maintenance notices are not seen"
 	noWriter = "davit cannot warn of other writers of desired capacity"
@@ -94,7 +94,7 @@ var grants = []grant{
 	{aws.ActionActivities, anything, model.Info, "a raise of desired capacity that fails shows late, and without AWS's reason", nil},
 	{aws.ActionConfigurations, anything, model.Warning, "an empty group with a launch configuration cannot grow",
 		someGroup(func(g *model.GroupFacts) bool { return g.Template.LaunchConfiguration })},
-	{aws.ActionHooks, anything, model.Info, "davit installs no hook, so unless the group has its own, " + noHook, nil},
+	{aws.ActionHooks, anything, model.Info, "davit installs no hook, and an instance that AWS ends is drained only under a hook of the group's own", nil},
 	{aws.ActionRefreshes, anything, model.Info, "scale-down does not pause for an instance refresh", nil},
 	{aws.ActionPolicies, anything, model.Info, noWriter, nil},
 	{aws.ActionSchedules, anything, model.Info, noWriter, nil},

@@ -86,7 +86,12 @@ func Examine(s *model.Snapshot, settings *model.Settings, probe Probe) *Report {
 	}
 	seen, state := *s, *s.State
 	seen.State, state.Denials = &state, slices.Concat(state.Denials, probe.Denials)
-	r.Findings = append(append([]model.Finding{}, s.Findings...), Check(&seen, settings)...)
+	r.Findings = append([]model.Finding{}, s.Findings...)
+	for _, f := range Check(&seen, settings) {
+		if !slices.Contains(s.Findings, f) {
+			r.Findings = append(r.Findings, f)
+		}
+	}
 	for _, right := range probe.Rights {
 		r.RBAC = append(r.RBAC, Grant{right.String(), right.Status, right.Without})
 		reported := slices.ContainsFunc(s.Cluster.Findings, func(f model.Finding) bool { return f.Subject == right.Resource })
@@ -176,7 +181,7 @@ func (r *Report) Print(p *terminal.Printer) {
 			p.Line("  %d %s: %s", len(u.Nodes), u.Kind, some(u.Nodes, 5))
 		}
 	}
-	printGrants(p, "IAM", r.IAM, "Doctor makes no write, and only the reads that it needs.")
+	printGrants(p, "IAM", r.IAM, "A write cannot be tested without making it, and a read only where there is something to read.")
 	printGrants(p, "RBAC", r.RBAC, "The API server did not answer the access review.")
 	if len(r.Findings) > 0 {
 		p.Heading("Findings")
