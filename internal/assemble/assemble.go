@@ -127,7 +127,9 @@ func begin(sources model.Sources, s *model.Settings, now time.Time) *assembly {
 func (a *assembly) addGroups() {
 	learned := map[model.GroupName][]*model.LearnedShape{}
 	for _, l := range a.State.Shapes {
-		learned[l.Group] = append(learned[l.Group], l)
+		if !shape.Expired(l, a.settings, a.At) {
+			learned[l.Group] = append(learned[l.Group], l)
+		}
 	}
 	inventory := a.inventoryWithZoneIDs()
 	for _, facts := range a.Inventory.Groups {

@@ -4,6 +4,7 @@ package fit
 
 import (
 	"slices"
+	"time"
 
 	"github.com/davit-autoscaler/davit/internal/model"
 )
@@ -92,7 +93,11 @@ func New(in Input) *Cluster {
 	return c
 }
 
-// FromSnapshot builds the cluster of a snapshot, with its pending and reserved pods and without its expendable ones.
+// soonGone is about how long a new node takes. Room that a stopping pod will have left by then is not worth a launch.
+const soonGone = time.Minute
+
+// FromSnapshot builds the cluster of a snapshot, with its pending and reserved pods. Expendable pods hold no room, and
+// nor do those that are about to finish stopping on a ready node.
 func FromSnapshot(s *model.Snapshot, settings *model.Settings) *Cluster {
 	pending := slices.Clip(s.Cluster.Pending)
 	for _, r := range s.Reservations {
@@ -103,8 +108,15 @@ func FromSnapshot(s *model.Snapshot, settings *model.Settings) *Cluster {
 	cutoff := settings.Pods.ExpendableBelow
 	return New(Input{
 		Nodes: s.Nodes, DaemonSets: s.Cluster.DaemonSets, Pending: pending, Surroundings: s.Cluster.Surroundings,
-		Ignore: func(pod *model.Pod) bool { return pod.Priority < cutoff && pod.Role == model.RoleWorkload },
+		Ignore: func(pod *model.Pod) bool {
+			return pod.Role == model.RoleWorkload && (pod.Priority < cutoff || pod.Terminating() && aboutToGo(pod, s))
+		},
 	})
+}
+
+func aboutToGo(pod *model.Pod, s *model.Snapshot) bool {
+	node := s.Node(pod.Node)
+	return node != nil && node.Phase == model.PhaseReady && pod.Deadline.Sub(s.At) <= soonGone && !pod.Overdue(s.At)
 }
 
 func newCluster(surroundings *model.Surroundings) *Cluster {

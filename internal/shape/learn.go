@@ -17,6 +17,19 @@ const (
 	seenStep = 24 * time.Hour
 )
 
+// Expired reports whether a shape has outlived --node-info-cache-expire-time.
+func Expired(l *model.LearnedShape, s *model.Settings, now time.Time) bool {
+	return s.ScaleUp.ShapeLifetime > 0 && now.Sub(l.Seen) > s.ScaleUp.ShapeLifetime+sightingStep(s)
+}
+
+// sightingStep is finer than seenStep where a short lifetime needs that.
+func sightingStep(s *model.Settings) time.Duration {
+	if lifetime := s.ScaleUp.ShapeLifetime; lifetime > 0 {
+		return min(seenStep, max(lifetime/10, time.Minute))
+	}
+	return seenStep
+}
+
 // Learned is the shapes that are still of use: those of the current template version, those that members run, and the
 // latest of all.
 func (g *Group) Learned() []*model.LearnedShape {
@@ -49,7 +62,7 @@ func (g *Group) Learn(ready []Member, now time.Time) {
 	learned := slices.DeleteFunc(slices.Clone(g.learned), func(l *model.LearnedShape) bool { return juries[variant{l.Template, l.Type}] != nil })
 	for v, w := range juries {
 		l := g.learn(v, w)
-		l.Seen = now.UTC().Truncate(seenStep)
+		l.Seen = now.UTC().Truncate(sightingStep(g.settings))
 		learned = append(learned, l)
 	}
 	g.adopt(learned)

@@ -16,6 +16,9 @@ var (
 	powerShell = dialect{escape: '`'}
 )
 
+// kubeletMaxPods is the kubelet's own default, which holds when bootstrap.sh is told to set none.
+const kubeletMaxPods = 110
+
 // unknown stands for a value that only the running node could compute. No setting accepts it.
 const unknown = "?"
 
@@ -92,6 +95,10 @@ func (r *reader) bootstrap(arguments []string) {
 			r.setEndpoint(value)
 		case "--b64-cluster-ca", "-base64clusterca":
 			r.setAuthority(decodeBase64(value))
+		case "--use-max-pods":
+			if value == "false" && r.MaxPods == 0 {
+				r.MaxPods = kubeletMaxPods
+			}
 		case "--kubelet-extra-args", "-kubeletextraargs":
 			r.addKubeletFlags(value)
 		}

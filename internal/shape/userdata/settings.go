@@ -1,9 +1,6 @@
 package userdata
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/pem"
 	"net/url"
 	"regexp"
 	"slices"
@@ -12,6 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/davit-autoscaler/davit/internal/model"
 )
 
 // Every setter checks its value, so that an unresolved variable or a stray secret is dropped and not kept.
@@ -36,14 +35,7 @@ func (r *reader) setEndpoint(endpoint string) {
 
 // setAuthority takes certificates as PEM.
 func (r *reader) setAuthority(certificates []byte) {
-	var digests []string
-	for block, rest := pem.Decode(certificates); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type == "CERTIFICATE" {
-			sum := sha256.Sum256(block.Bytes)
-			digests = append(digests, hex.EncodeToString(sum[:]))
-		}
-	}
-	if len(digests) > 0 {
+	if digests := model.AuthoritiesOf(certificates); len(digests) > 0 {
 		r.Authorities = digests
 	}
 }
