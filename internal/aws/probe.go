@@ -13,7 +13,9 @@ import (
 // TryReads makes the reads that a discovery needs only now and then, so that a denial shows before it matters. The
 // outcomes reach Observe and Denials.
 func (c *Client) TryReads(ctx context.Context, inv *model.Inventory) {
-	_, _ = read(ctx, c, ActionMembers, c.scaling.DescribeAutoScalingInstances, &autoscaling.DescribeAutoScalingInstancesInput{MaxRecords: sdk.Int32(1)})
+	if len(c.settings.Discovery.Named) > 0 {
+		_, _ = read(ctx, c, ActionMembers, c.scaling.DescribeAutoScalingInstances, &autoscaling.DescribeAutoScalingInstancesInput{MaxRecords: sdk.Int32(1)})
+	}
 	_, _ = read(ctx, c, ActionSubnets, c.ec2.DescribeSubnets, &ec2.DescribeSubnetsInput{MaxResults: sdk.Int32(5)})
 	if len(inv.Groups) > 0 {
 		name := (*string)(&inv.Groups[0].Name)
