@@ -64,6 +64,9 @@ func (w *World) changeCluster(s Step) error {
 func (w *World) onNodes(do func(name string) error) func(ref string) error {
 	return func(ref string) error {
 		names, err := w.nodeNames(ref)
+		if names = slices.DeleteFunc(names, func(name string) bool { return w.Cluster.Node(name) == nil }); err == nil && len(names) == 0 {
+			err = fmt.Errorf("%s means %w that has a Node", ref, ErrNoInstance)
+		}
 		return cmp.Or(err, each(names, do))
 	}
 }
