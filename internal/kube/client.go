@@ -2,8 +2,6 @@ package kube
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/http"
@@ -18,7 +16,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/cert"
+
+	"github.com/davit-autoscaler/davit/internal/model"
 )
 
 // callTimeout bounds one call, from the moment that the rate limit lets it go.
@@ -65,21 +64,9 @@ func NewClient(config *rest.Config, options ClientOptions) (*Client, error) {
 	if client.Dynamic, err = dynamic.NewForConfigAndClient(config, transport); err != nil {
 		return nil, err
 	}
-	client.authorities, err = authoritiesOf(config)
+	err = rest.LoadTLSFiles(config)
+	client.authorities = model.AuthoritiesOf(config.CAData)
 	return client, err
-}
-
-func authoritiesOf(config *rest.Config) ([]string, error) {
-	if err := rest.LoadTLSFiles(config); err != nil || len(config.CAData) == 0 {
-		return nil, err
-	}
-	certificates, err := cert.ParseCertsPEM(config.CAData)
-	var hashes []string
-	for _, c := range certificates {
-		sum := sha256.Sum256(c.Raw)
-		hashes = append(hashes, hex.EncodeToString(sum[:]))
-	}
-	return hashes, err
 }
 
 type readOnly struct{ next http.RoundTripper }
