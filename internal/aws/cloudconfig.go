@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"gopkg.in/gcfg.v1"
+	"gopkg.in/warnings.v0"
 )
 
 const maxCloudConfigBytes = 1 << 20
@@ -55,10 +56,20 @@ func parseCloudConfig(text string) (overrides, error) {
 	if len(text) > maxCloudConfigBytes {
 		return nil, fmt.Errorf("the file is larger than the limit of %d bytes", maxCloudConfigBytes)
 	}
-	var file struct{ ServiceOverride map[string]*override }
-	// [Global] has no effect on an autoscaler, so sections and keys that are not used here are let through.
-	if err := gcfg.FatalOnly(gcfg.ReadStringInto(&file, strings.TrimPrefix(text, "\uFEFF"))); err != nil {
-		return nil, fmt.Errorf("not an INI file in UTF-8: %w", err)
+	var file struct {
+		// Global has no effect on an autoscaler, whatever its keys.
+		Global          struct{}
+		ServiceOverride map[string]*override
+	}
+	err := gcfg.ReadStringInto(&file, strings.TrimPrefix(text, "\uFEFF"))
+	if fatal := gcfg.FatalOnly(err); fatal != nil {
+		return nil, fmt.Errorf("not an INI file in UTF-8: %w", fatal)
+	}
+	// A misspelt section would send calls to the public endpoint.
+	for _, unused := range warnings.WarningsOnly(err) {
+		if !mentions(unused.Error(), `section "global"`, `section "serviceoverride"`) {
+			return nil, fmt.Errorf("%w; the sections are [Global] and [ServiceOverride \"ID\"]", unused)
+		}
 	}
 	found := overrides{}
 	for _, id := range slices.Sorted(maps.Keys(file.ServiceOverride)) {
