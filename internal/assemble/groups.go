@@ -15,7 +15,6 @@ const (
 	CodeSuspended      model.Code = "ProcessSuspended"
 	CodeWriteDenied    model.Code = "WriteDenied"
 	CodeUpdating       model.Code = "GroupUpdating"
-	CodeStaleView      model.Code = "StaleView"
 	CodeBoundsConflict model.Code = "BoundsConflict"
 )
 
@@ -143,8 +142,6 @@ func (a *assembly) noShrink(g *managedGroup) *model.Reason {
 		return new(CodeUpdating.Because("EKS is updating node group %s, and its surge nodes only look idle", g.Facts.Nodegroup.Name))
 	case g.Facts.Refreshing:
 		return new(CodeUpdating.Because("an instance refresh is replacing the nodes of group %s", g.Name))
-	case a.Cluster.Stale:
-		return new(CodeStaleView.Because("davit's view of nodes and pods is out of date").Fix("check its connection to the API server"))
 	}
 	return nil
 }

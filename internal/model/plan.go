@@ -22,6 +22,8 @@ type Plan struct {
 	Aborts []Abort
 	// Unneeded holds the nodes that could go together, whether or not their time has come.
 	Unneeded []NodeName
+	// Due holds the nodes that wait for their turn to be retired. New pods should avoid them, as they do the unneeded.
+	Due []NodeName
 	// Stays explains every managed node that is neither leaving nor in Removals.
 	Stays []Stay
 	// Forgone is what replacing nodes with cheaper ones would save, while that is off.

@@ -10,12 +10,16 @@ import (
 // candidates lists the nodes that nothing of their own keeps, the best to remove first.
 func (p *pass) candidates() []*node {
 	var candidates []*node
+	successors := slices.ContainsFunc(p.managed, func(n *node) bool { return n.Retiring != nil })
 	for _, n := range p.managed {
 		if n.fate != kept || (n.Phase != model.PhaseReady && n.Phase != model.PhaseUnready) {
 			continue
 		}
 		if len(n.blocks)+len(n.needs) == 0 {
 			n.noteArrivals()
+		}
+		if successors && len(n.Booked) > 0 && len(n.needs) == 0 {
+			n.needs = append(n.needs, PodsArriving.Because("it was launched lately, and may have to take the pods of a retiring node"))
 		}
 		if len(n.blocks)+len(n.needs) == 0 {
 			candidates = append(candidates, n)

@@ -27,7 +27,7 @@ type swap struct {
 
 func priceOf(nodes []*node) (price model.Price) {
 	for _, n := range nodes {
-		price += n.Price
+		price += n.worth
 	}
 	return price
 }
@@ -54,7 +54,7 @@ func (p *pass) replaceWithCheaper() {
 			continue
 		}
 		price := priceOf(best.nodes)
-		reason := Cheaper.Because("the pods of %s at %s can run for %s", counted(len(best.nodes), "node"), price, price-best.saving)
+		reason := Cheaper.Because("the pods of %s at %s can run for %s", model.Count(len(best.nodes), "node"), price, price-best.saving)
 		p.appraise(pool, best.nodes, reason)
 		p.retire(best.nodes, model.Replacement{Cause: model.CauseCheaper, Saving: best.saving, Baseline: baseline, Reason: reason})
 		return
@@ -95,7 +95,7 @@ func (p *pass) bestSwap(pool *pool, most int) swap {
 	}
 	for i := len(best.nodes) - 1; i >= 0 && len(best.nodes) > 1; i-- {
 		fewer := slices.Delete(slices.Clone(best.nodes), i, i+1)
-		if saving := p.savingOf(pool, fewer); saving > 0 && !p.worthwhile(best.saving-saving, best.nodes[i].Price) {
+		if saving := p.savingOf(pool, fewer); saving > 0 && !p.worthwhile(best.saving-saving, best.nodes[i].worth) {
 			best = swap{fewer, saving}
 		}
 	}

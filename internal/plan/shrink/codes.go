@@ -65,7 +65,6 @@ const (
 	TooOld      model.Code = "MaxAge"
 	AtRisk      model.Code = "AtRisk"
 	EvenZones   model.Code = "EvenZones"
-	Rehoused    model.Code = "Rehoused"
 )
 
 // The findings.

@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/davit-autoscaler/davit/internal/fit"
@@ -84,8 +83,8 @@ type node struct {
 	// load is what those pods ask for, and largest is the one with the most CPU.
 	load    load
 	largest *model.Pod
-	// waste is the most that replacing the node with new ones could save.
-	waste model.Price
+	// worth is the price that a replacement must beat, and waste the most that one could save.
+	worth, waste model.Price
 
 	// blocks forbid any voluntary drain, and needs say why the node is not unneeded. holds delay a drain.
 	blocks, needs []model.Reason
@@ -179,6 +178,9 @@ func (p *pass) report() {
 		if n.fate == unneeded || (n.fate == removed && n.Retiring == nil && n.Registered()) {
 			p.plan.Unneeded = append(p.plan.Unneeded, n.Name)
 		}
+		if n.fate == kept && n.leavesSoon() && n.due != model.CauseEvenZones {
+			p.plan.Due = append(p.plan.Due, n.Name)
+		}
 		if n.fate != removed {
 			p.plan.Stays = append(p.plan.Stays, n.stay())
 		}
@@ -204,12 +206,4 @@ func later(a, b time.Time) time.Time {
 		return b
 	}
 	return a
-}
-
-// counted writes "1 pod" or "3 pods".
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
 }

@@ -88,9 +88,10 @@ func (p *pass) wastefulPools() []*pool {
 			byGroup[n.group] = pools[i]
 		}
 		pool := byGroup[n.group]
+		n.worth = n.leastPrice()
 		wasteful := func(t *tariff) bool {
-			n.waste = n.Price - model.Price(min(t.bound(n.load), float64(n.Price)))
-			return p.worthwhile(n.waste, n.Price)
+			n.waste = n.worth - model.Price(min(t.bound(n.load), float64(n.worth)))
+			return p.worthwhile(n.waste, n.worth)
 		}
 		if wasteful(pool.anyKind) && wasteful(pool.tariffFor(p.cluster, p.cluster.KindOf(n.largest))) && n.arrival() == nil {
 			pool.nodes = append(pool.nodes, n)
@@ -103,6 +104,18 @@ func (p *pass) wastefulPools() []*pool {
 	}
 	slices.SortStableFunc(pools, func(a, b *pool) int { return mostWasteful(a.nodes[0], b.nodes[0]) })
 	return pools
+}
+
+// leastPrice is the node's price in the cheapest zone of its group. Spot prices differ by zone and by the hour, and
+// chasing them would never end.
+func (n *node) leastPrice() model.Price {
+	price := n.Price
+	for _, o := range n.group.Offerings {
+		if o.Type == n.Type {
+			price = min(price, o.Price)
+		}
+	}
+	return price
 }
 
 // replaceable reports whether nothing of the node's own forbids replacing it with cheaper ones.

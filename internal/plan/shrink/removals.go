@@ -100,7 +100,7 @@ func (n *node) unneededCause() (model.Cause, model.Reason) {
 		return model.CauseEmpty, Empty.Because("it runs no workload")
 	}
 	return model.CauseUnderused, Underused.Because("%.0f%% of its %s is in use, and other nodes have room for its %s",
-		n.use.ratio*100, n.use.resource, counted(n.evictions, "pod"))
+		n.use.ratio*100, n.use.resource, model.Count(n.evictions, "pod"))
 }
 
 // closedWindow holds a node while the policy allows no disruption; nil if it does.
@@ -123,7 +123,7 @@ func (p *pass) overBudget(n *node) *model.Reason {
 	if !p.disrupts(n) || p.allowance() > 0 {
 		return nil
 	}
-	return new(DisruptionBudget.Because("the policy lets %s be disrupted at a time", counted(p.Policy.Disruption.Budget.Of(len(p.managed)), "node")))
+	return new(DisruptionBudget.Because("the policy lets %s be disrupted at a time", model.Count(p.Policy.Disruption.Budget.Of(len(p.managed)), "node")))
 }
 
 // crowded says why one more drain cannot start beside those in flight; nil if it can.
@@ -131,9 +131,9 @@ func (p *pass) crowded(n *node, cause model.Cause) *model.Reason {
 	rules := &p.settings.ScaleDown
 	switch {
 	case p.removals >= rules.MaxRemovals:
-		return new(ParallelismLimit.Because("--max-scale-down-parallelism allows %s at a time", counted(rules.MaxRemovals, "removal")))
+		return new(ParallelismLimit.Because("--max-scale-down-parallelism allows %s at a time", model.Count(rules.MaxRemovals, "removal")))
 	case !n.empty() && p.drains >= rules.MaxDrains:
-		return new(ParallelismLimit.Because("--max-drain-parallelism allows %s at a time", counted(rules.MaxDrains, "drain")))
+		return new(ParallelismLimit.Because("--max-drain-parallelism allows %s at a time", model.Count(rules.MaxDrains, "drain")))
 	case cause != model.CauseRepair && n.fate != retiring && p.overBudget(n) != nil:
 		return p.overBudget(n)
 	}

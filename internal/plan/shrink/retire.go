@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/davit-autoscaler/davit/internal/model"
 )
@@ -55,7 +56,7 @@ func (p *pass) drainRetiring() {
 		cause := n.Retiring.Cause
 		n.ignoreRolloutIfAtRisk(cause)
 		g := n.group
-		succeeded := g.usable-n.Weight >= g.Min && !p.awaitsZone(n)
+		succeeded := g.usable-n.Weight >= g.Min && !p.awaitsZone(n) && !p.awaitsLaunch(n)
 		if cause != model.CauseCheaper && p.lacksSuccessor(n) {
 			n.replace = !p.buySuccessor(n, cause, nil) && n.replaceableInPlace()
 			succeeded = n.replace
@@ -81,6 +82,18 @@ func awaitsSuccessor(cause model.Cause) model.Reason {
 func (n *node) replaceableInPlace() bool {
 	g := n.group
 	return g.Size+n.Weight > g.Max && g.usable >= g.Size && g.NoGrowth == nil
+}
+
+// launchLag is how long after a retirement begins the launches for it may be recorded.
+const launchLag = 5 * time.Second
+
+// awaitsLaunch reports whether a node that was launched with the retirement has yet to start. Without it the pods
+// might find room on nodes that are due to go too.
+func (p *pass) awaitsLaunch(n *node) bool {
+	return slices.ContainsFunc(p.State.Slots, func(s *model.Slot) bool {
+		after := s.Opened.Sub(n.Retiring.Since)
+		return s.Usable.IsZero() && !s.Surplus && !s.Foreign && after >= 0 && after <= launchLag
+	})
 }
 
 // awaitsZone reports whether zone balance lets the node go only thanks to one that has yet to start.
@@ -137,13 +150,20 @@ func (p *pass) dueNodes() []*node {
 // startRetirements retires every node that is at risk, and otherwise one node at a time.
 func (p *pass) startRetirements() {
 	busy, tries := p.replacing(), 0
+	// One failure stops its group's other retirements too, since they would fail in the same way.
+	failed := map[*group]bool{}
+	for _, n := range p.managed {
+		if n.due != "" && p.At.Before(n.HeldUntil) {
+			failed[n.group] = true
+		}
+	}
 	for _, n := range p.dueNodes() {
 		n.ignoreRolloutIfAtRisk(n.due)
 		urgent := n.due == model.CauseAtRisk
 		if n.undrainable() || (!urgent && !p.mayDisrupt(n)) {
 			continue
 		}
-		if !urgent && (busy || tries >= maxRetirementTries) {
+		if !urgent && (busy || failed[n.group] || tries >= maxRetirementTries) {
 			n.hold(AwaitsTurn.Because("it is due to be retired (%s), and davit retires one node at a time", n.due))
 			continue
 		}

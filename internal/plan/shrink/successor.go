@@ -85,17 +85,30 @@ func podsOf(moves []move) []*model.Pod {
 	return pods
 }
 
+// lodge seats a pod on a node that is itself due to go, and reports whether it could. It is the last resort.
+func (p *pass) lodge(m move) bool {
+	i := slices.IndexFunc(p.managed, func(n *node) bool { return n.leavesSoon() && p.cluster.Fits(m.kind, n.seat) })
+	if i >= 0 {
+		p.cluster.Place(m.pod, p.managed[i].seat)
+	}
+	return i >= 0
+}
+
 // makeRoomFor finds or buys room for the pods of a node that is due, and reports whether it could.
 func (p *pass) makeRoomFor(n *node) bool {
 	mark := p.openRoom().mark()
 	p.account(n, -1)
-	homeless := podsOf(p.displace([]*node{n}, true))
+	left := p.displace([]*node{n}, true)
+	homeless := podsOf(left)
 	succeeded := !p.lacksSuccessor(n)
 	if !succeeded && p.buySuccessor(n, n.due, homeless) {
 		return true
 	}
 	anywhere := func(*model.Offering) bool { return false }
 	if (succeeded || n.replaceableInPlace()) && (len(homeless) == 0 || p.buy(n, n.due, homeless, anywhere)) {
+		return true
+	}
+	if n.replaceableInPlace() && !slices.ContainsFunc(left, func(m move) bool { return !p.lodge(m) }) {
 		return true
 	}
 	n.hold(NoSuccessor.Because("it is due to be retired (%s), but no node can be launched now to take its place", n.due).

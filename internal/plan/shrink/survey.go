@@ -40,6 +40,10 @@ func (p *pass) countLeaving(n *node) {
 			n.claims = p.budgets.claim(n.claims, pod)
 		}
 	}
+	// A drain counts as one until its node has ended, and not only until its last pod has gone.
+	if n.Drain != nil && !slices.Contains([]model.Cause{model.CauseEmpty, model.CauseSurplus, model.CauseUnready, model.CauseRepair}, n.Drain.Cause) {
+		n.evictions = max(n.evictions, 1)
+	}
 	// A Node can linger long after its instance was ended, and must not hold a place meanwhile.
 	if ending := p.State.Endings[n.Instance]; ending == nil && (n.Drain != nil || !n.empty()) {
 		p.countDrain(n)
@@ -236,7 +240,7 @@ func (p *pass) examineClaims(n *node) {
 			continue
 		}
 		reason := NotEnoughPdb.Because("the disruption budget %s/%s allows no disruption, and covers %s here",
-			c.Namespace, c.Name, counted(c.pods, "pod")).Fix("add a ready replica or loosen the budget")
+			c.Namespace, c.Name, model.Count(c.pods, "pod")).Fix("add a ready replica or loosen the budget")
 		if (!n.UnneededSince.IsZero() || n.Retiring != nil) && p.budgets.recovering(c.budget) {
 			n.hold(reason)
 		} else {

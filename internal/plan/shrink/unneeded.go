@@ -128,7 +128,7 @@ func (p *pass) reportBalance(held []*node) {
 		if g := n.group; counts[g] > 0 {
 			p.plan.Findings = append(p.plan.Findings, model.Finding{
 				Severity: model.Info, Subject: string(g.Name),
-				Reason: BalanceCost.Because("keeping the zones of %s even holds %s that could go, at %s", g.Name, counted(counts[g], "node"), costs[g]).
+				Reason: BalanceCost.Because("keeping the zones of %s even holds %s that could go, at %s", g.Name, model.Count(counts[g], "node"), costs[g]).
 					Fix("%s", g.balanceRemedy()),
 			})
 			delete(counts, g)

@@ -1,0 +1,15 @@
+version: 1
+about: A young system pod without a budget holds its node.
+flags: [--blocking-system-pod-distruption-timeout=100h]
+groups:
+  - {name: web, type: m5.xlarge, zones: [a], max: 9, size: 2}
+workloads:
+  - {name: busy, replicas: 1, cpu: 2500m, on: [web/0], annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict: "false"}}
+  - {name: light, replicas: 1, cpu: 200m, on: [web/1], namespace: kube-system}
+steps:
+  - wait: 15m
+    expect: {ended: 0, stays: {web/1 UnmovableKubeSystemPod: 1}}
+  - flags: ["--blocking-system-pod-distruption-timeout=100h", --skip-nodes-with-system-pods=false]
+    restart: 1s
+    wait: 21m
+    expect: {ended: {web/1: 1}, killed: 0}
