@@ -152,7 +152,7 @@ func (a *assembly) inventoryWithZoneIDs() *model.Inventory {
 	inventory.ZoneIDs = map[model.Zone]string{}
 	maps.Copy(inventory.ZoneIDs, a.Inventory.ZoneIDs)
 	for _, n := range a.Cluster.Nodes {
-		if inventory.ZoneIDs[n.Zone] == "" {
+		if n.Zone != "" && inventory.ZoneIDs[n.Zone] == "" {
 			inventory.ZoneIDs[n.Zone] = n.Labels[shape.LabelZoneID]
 		}
 	}

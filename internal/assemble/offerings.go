@@ -26,7 +26,12 @@ func (a *assembly) offer(g *managedGroup) {
 	for _, choice := range facts.Choices {
 		weight = min(weight, max(1, choice.Weight))
 	}
-	for _, zone := range facts.Zones {
+	zones := facts.Zones
+	if len(zones) == 0 {
+		// Without the right to read subnets, an empty group that lists only those shows its zones once it has launched.
+		zones = []model.Zone{""}
+	}
+	for _, zone := range zones {
 		quote := a.likelyPrice(g, facts.Choices, weight, zone)
 		o := &model.Offering{
 			Group: g.Name, Zone: zone, Type: sure.Type, Weight: weight, Market: facts.Market, Learned: sure.Learned,

@@ -94,6 +94,8 @@ type GroupState struct {
 	ProvenARN string `json:"provenARN,omitempty"`
 	// JoinedTemplates lists the template versions whose instances have become Nodes here.
 	JoinedTemplates []string `json:"joinedTemplates,omitempty"`
+	// OwnTemplates lists the template versions whose user data has named this cluster.
+	OwnTemplates []string `json:"ownTemplates,omitempty"`
 	// Written is the desired capacity that davit's last write left or meant to leave, at WrittenAt.
 	Written   int       `json:"written,omitempty"`
 	WrittenAt time.Time `json:"writtenAt,omitzero"`

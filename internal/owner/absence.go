@@ -69,6 +69,9 @@ func Remember(sources *model.Sources, s *model.Settings, now time.Time) {
 	arns := make(map[model.GroupName]string, len(c.groups))
 	for _, g := range c.groups {
 		arns[g.Name] = g.ARN
+		if own := recentTemplates(g, c.ownTemplates(g)); len(own) > 0 || state.Groups[g.Name] != nil {
+			state.Group(g.Name).OwnTemplates = own
+		}
 		if c.hasNode(g) {
 			joined := c.joinedTemplates(g)
 			remembered := state.Group(g.Name)

@@ -44,10 +44,8 @@ type verdict struct {
 	model.Ownership
 	// contested is set if anything points at another cluster, even if a Node outweighs it.
 	contested bool
-	// joinsHere is set if the current template's user data names this cluster.
-	joinsHere bool
-	// joined lists the template versions that have become Nodes here.
-	joined []string
+	// meantForUs lists the template versions that have become Nodes here, or whose user data names this cluster.
+	meantForUs []string
 }
 
 // Judge applies the ownership rules to every group of the inventory.
@@ -95,6 +93,5 @@ func (v *Verdicts) MayEnd(name model.GroupName, instance model.Instance) bool {
 	if absence.Launched || absence.WasNode {
 		return true
 	}
-	return instance.Template != "" &&
-		(slices.Contains(g.joined, instance.Template) || g.joinsHere && instance.Template == g.facts.Template.ID)
+	return instance.Template != "" && slices.Contains(g.meantForUs, instance.Template)
 }

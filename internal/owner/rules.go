@@ -79,10 +79,7 @@ func (c *hearing) judge(g *model.GroupFacts) *verdict {
 	contrary := c.contraryEvidence(g)
 	vouched := c.userDataProves(g.Template.Bootstrap)
 	name := c.identity.name
-	v := &verdict{
-		facts: g, contested: contrary != nil, joined: c.joinedTemplates(g),
-		joinsHere: vouched || name != "" && g.Template.Bootstrap.ClusterName == name,
-	}
+	v := &verdict{facts: g, contested: contrary != nil, meantForUs: slices.Concat(c.joinedTemplates(g), c.ownTemplates(g))}
 	old, undated := c.strangers(g)
 	switch {
 	case c.hasNode(g):
@@ -137,6 +134,20 @@ func (c *hearing) joinedTemplates(g *model.GroupFacts) []string {
 		}
 	}
 	return joined
+}
+
+// ownTemplates is the versions whose user data names this cluster. Only the current one can be read, so the earlier
+// ones are remembered: their instances may outlast the repair of a broken template.
+func (c *hearing) ownTemplates(g *model.GroupFacts) []string {
+	var own []string
+	if remembered := c.state.Groups[g.Name]; remembered != nil {
+		own = slices.DeleteFunc(slices.Clone(remembered.OwnTemplates), func(id string) bool { return id == g.Template.ID })
+	}
+	boot := g.Template.Bootstrap
+	if named := c.identity.name != "" && boot.ClusterName == c.identity.name; (named || c.userDataProves(boot)) && c.contraryEvidence(g) == nil {
+		own = append(own, g.Template.ID)
+	}
+	return own
 }
 
 // strangers looks for instances that davit did not launch and never saw as Nodes: ones past the provision time, and

@@ -156,10 +156,11 @@ func (g *Group) Node(shape *Shape, zone model.Zone) *model.Node {
 	n.Group, n.Zone, n.Type, n.Kind, n.Ready, n.Phase = g.facts.Name, zone, shape.Type, model.KindEC2, true, model.PhaseReady
 	n.Labels = make(map[string]string, len(shape.node.Labels)+8)
 	for key, value := range shape.node.Labels {
-		if value == ownZone {
-			value = string(zone)
+		if value != ownZone {
+			n.Labels[key] = value
+		} else if zone != "" {
+			n.Labels[key] = string(zone)
 		}
-		n.Labels[key] = value
 	}
 	set := func(value string, keys ...string) {
 		for _, key := range keys {

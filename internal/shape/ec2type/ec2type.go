@@ -170,6 +170,9 @@ func Network(vcpus int) (enis, addresses int) {
 func (n Name) addAccelerators(f *model.TypeFacts) {
 	switch n.Series {
 	case "g", "gr":
+		if n.Has('f') {
+			return // a fraction of a GPU, which EC2 does not count
+		}
 		f.GPUs, f.GPUMaker = 1, "NVIDIA"
 		if n.AMD() {
 			f.GPUMaker = "AMD"

@@ -38,9 +38,11 @@ func Parse(data []byte) model.Bootstrap {
 }
 
 var (
-	mimeHeader   = regexp.MustCompile(`(?i)^(mime-version|content-type):`)
-	nodeConfig   = regexp.MustCompile(`(?m)^[\s{]*"?(apiVersion"?:\s*["']?node\.eks\.aws/|kind"?:\s*["']?NodeConfig)`)
-	bottlerocket = regexp.MustCompile(`(?m)^\s*\[?\s*"?settings"?\s*[.\]]`)
+	mimeHeader = regexp.MustCompile(`(?i)^(mime-version|content-type):`)
+	// EKS itself leaves out the blank line before a script, and cloud-init takes that.
+	bodyAfterHeader = regexp.MustCompile(`(?mi)^((?:content-[\w-]+|mime-version):.*\n)(#|---\n)`)
+	nodeConfig      = regexp.MustCompile(`(?m)^[\s{]*"?(apiVersion"?:\s*["']?node\.eks\.aws/|kind"?:\s*["']?NodeConfig)`)
+	bottlerocket    = regexp.MustCompile(`(?m)^\s*\[?\s*"?settings"?\s*[.\]]`)
 )
 
 // read takes one document of any form.
@@ -83,6 +85,7 @@ func (r *reader) readAll(stream io.Reader) {
 }
 
 func (r *reader) readMIME(text string) {
+	text = bodyAfterHeader.ReplaceAllString(text, "$1\n$2")
 	message, err := mail.ReadMessage(strings.NewReader(text + "\n"))
 	if err != nil {
 		return
