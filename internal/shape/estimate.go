@@ -207,7 +207,11 @@ func (g *Group) attachLimit(facts *model.TypeFacts) int {
 		// Of the shared slots, a second network interface soon takes one.
 		limit = min(limit, 27-facts.LocalDisks) - 1
 	}
-	return max(1, limit-max(1, len(g.facts.Template.Disks)))
+	ownDisks := 1
+	if g.family() == "bottlerocket" {
+		ownDisks = 2 // it keeps its data on a second volume
+	}
+	return max(1, limit-max(ownDisks, len(g.facts.Template.Disks)))
 }
 
 func (g *Group) amiType() string {
