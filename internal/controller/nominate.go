@@ -65,18 +65,18 @@ func (c *Controller) nominate(p *model.Plan) {
 	}
 }
 
-// wantedNominations is the seats on davit's own new nodes, unless the pods are of one size and so pack in any order.
+// wantedNominations is the seats on davit's own new nodes, unless the pods are all alike and so pack in any order.
 func (c *Controller) wantedNominations(p *model.Plan) map[model.PodUID]model.NodeName {
 	wanted := map[model.PodUID]model.NodeName{}
-	var size *model.Resources
+	var first *model.PodClass
 	mixed := false
 	for _, seat := range p.Placements {
-		node, requests := c.Snapshot.Node(seat.Node), &seat.Pod.Class.Requests
+		node := c.Snapshot.Node(seat.Node)
 		if node == nil || len(node.Booked) == 0 || seat.Pod.Role != model.RoleWorkload || seat.Pod.Node != "" {
 			continue
 		}
-		size = cmp.Or(size, requests)
-		mixed = mixed || seat.Pod.Nominated != "" || size.MilliCPU != requests.MilliCPU || size.Memory != requests.Memory
+		first = cmp.Or(first, seat.Pod.Class)
+		mixed = mixed || seat.Pod.Nominated != "" || !alike(first, seat.Pod.Class)
 		if node.Phase == model.PhaseStarting || (node.Phase == model.PhaseReady && c.Now().Sub(node.ReadyChanged) < nominationLife) {
 			wanted[seat.Pod.UID] = node.Name
 		}
@@ -85,6 +85,15 @@ func (c *Controller) wantedNominations(p *model.Plan) map[model.PodUID]model.Nod
 		return nil
 	}
 	return wanted
+}
+
+// alike reports whether two classes are as large and as choosy as each other, so that neither takes the only room of the other.
+func alike(a, b *model.PodClass) bool {
+	choosiness := func(c *model.PodClass) [5]int {
+		return [5]int{len(c.NodeSelector), len(c.Reach), len(c.Spread), len(c.HostPorts), len(c.Requests.Extended)}
+	}
+	return a.Requests.MilliCPU == b.Requests.MilliCPU && a.Requests.Memory == b.Requests.Memory &&
+		choosiness(a) == choosiness(b) && (a.Affinity == nil) == (b.Affinity == nil)
 }
 
 func (c *Controller) writeNominations(f *task.Flow) {

@@ -12,6 +12,8 @@ import (
 // softTaints steers the scheduler away from nodes that are going to leave, so that no pod is moved twice.
 type softTaints struct {
 	writing bool
+	// due holds the nodes that wait their turn to be retired.
+	due map[model.NodeName]bool
 	// failed is when a write last failed. Drains do not wait for a taint that cannot be written.
 	failed time.Time
 }
@@ -28,13 +30,19 @@ func (c *Controller) softTaintDue(node *model.Node) (since time.Time, due bool) 
 		since = c.State.Unneeded[node.Name]
 		if retirement := c.State.Retirements[node.Name]; retirement != nil {
 			since = retirement.Since
+		} else if since.IsZero() && c.softTaints.due[node.Name] {
+			since = c.Now()
 		}
 	}
 	now := model.FindNode(c.Store.Cluster().Nodes, node.Name)
 	return since, now != nil && now.HasTaint(model.TaintDeletionCandidate) == since.IsZero()
 }
 
-func (c *Controller) syncSoftTaints() {
+func (c *Controller) syncSoftTaints(p *model.Plan) {
+	c.softTaints.due = map[model.NodeName]bool{}
+	for _, name := range p.Due {
+		c.softTaints.due[name] = true
+	}
 	if c.softTaints.writing || c.Now().Sub(c.softTaints.failed) < softTaintRetry {
 		return
 	}

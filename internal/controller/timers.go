@@ -32,7 +32,7 @@ func (c *Controller) keepTimers(p *model.Plan) {
 	maps.DeleteFunc(c.State.Held, func(_ model.NodeName, until time.Time) bool { return !until.After(c.Now()) })
 	c.forgetNotices()
 	if !c.Settings.DryRun {
-		c.syncSoftTaints()
+		c.syncSoftTaints(p)
 	}
 }
 

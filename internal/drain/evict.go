@@ -72,7 +72,9 @@ func (d *drain) workloads() ([]*model.Pod, *halt) {
 	return pods, d.stopped()
 }
 
-func (d *drain) expendable(pod *model.Pod) bool { return pod.Priority < d.Settings.Pods.ExpendableBelow }
+func (d *drain) expendable(pod *model.Pod) bool {
+	return pod.Priority < d.Settings.Pods.ExpendableBelow
+}
 
 // protected reports whether the pod's mark forbids evicting it, which holds even when AWS is ending the node. On a
 // dead node the pod has already stopped, and the planner has decided.
@@ -182,13 +184,12 @@ func (d *drain) evict(pod *model.Pod, maxGrace time.Duration) error {
 	// Counted before the call, since other drains ask the pace while this one waits for the reply.
 	d.pace.evicted[pod.UID] = d.Now()
 	err := d.f.Call(func(ctx context.Context) error { return d.Kube.Evict(ctx, pod, grace) })
-	if errors.Is(err, kube.ErrBudget) || errors.Is(err, kube.ErrForbidden) {
+	if err != nil {
 		delete(d.pace.evicted, pod.UID)
+		return err
 	}
-	if err == nil {
-		d.report(model.Evicted, d.Reason, pod)
-	}
-	return err
+	d.report(model.Evicted, d.Reason, pod)
+	return nil
 }
 
 // find is the pod as the watch has it now; nil if it is gone.

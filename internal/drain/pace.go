@@ -67,7 +67,7 @@ func podsOf(cluster *model.Cluster, owner model.WorkloadKey) (pods []*model.Pod)
 
 // allows reports whether the pod may be evicted now.
 func (p *pace) allows(cluster *model.Cluster, pod *model.Pod, now time.Time) bool {
-	if _, retry := p.evicted[pod.UID]; retry || !pod.Ready || pod.Owner == "" ||
+	if !pod.Ready || pod.Owner == "" ||
 		slices.ContainsFunc(cluster.Budgets, func(b *model.Budget) bool { return b.Covers(pod) }) {
 		return true
 	}

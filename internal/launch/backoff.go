@@ -109,6 +109,9 @@ func (l *Launcher) backOff(scope model.Scope, errorCode string, reason model.Rea
 	b.Failed, b.ErrorCode, b.Reason = now, errorCode, reason
 	b.Until = now.Add(min(initial<<min(b.Failures, 10), max(l.Settings.ScaleUp.MaxBackoff, initial)))
 	b.Failures++
+	if g := l.Inventory.Group(scope.Group); g != nil {
+		b.Template = g.Template.ID
+	}
 	l.Urgent = true
 }
 

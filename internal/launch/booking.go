@@ -19,10 +19,6 @@ func bookings(pods []*model.Pod) []model.Booking {
 	return booked
 }
 
-func hostsWorkload(node *model.Node) bool {
-	return slices.ContainsFunc(node.Pods, func(p *model.Pod) bool { return p.Role == model.RoleWorkload })
-}
-
 func seatsByNode(plan *model.Plan) map[model.NodeName][]*model.Pod {
 	seats := map[model.NodeName][]*model.Pod{}
 	for _, p := range plan.Placements {
@@ -45,7 +41,7 @@ func (l *Launcher) rebook(plan *model.Plan) {
 
 // noteUnused judges a launch whose node has stayed empty while pods that it was bought for still wait.
 func (l *Launcher) noteUnused(snap *model.Snapshot, slot *model.Slot, node *model.Node) {
-	if node == nil || node.Phase != model.PhaseReady || hostsWorkload(node) {
+	if node == nil || node.Phase != model.PhaseReady || node.HostsWorkload() {
 		return
 	}
 	for _, pod := range snap.Cluster.Pending {
@@ -65,7 +61,7 @@ func (l *Launcher) noteMisfits(plan *model.Plan) (found bool) {
 	for _, slot := range l.State.Slots {
 		node := nodes[slot]
 		if node == nil || node.Phase == model.PhaseComing || node.Phase == model.PhaseLeaving || node.Retiring != nil ||
-			hostsWorkload(node) || len(seats[node.Name]) > 0 {
+			node.HostsWorkload() || len(seats[node.Name]) > 0 {
 			continue
 		}
 		for _, pod := range podsLaunchedFor(plan, slot.Group, slot.Zone) {

@@ -87,6 +87,10 @@ func (l *Launcher) lost(slot *model.Slot, kind model.EventKind, backoff time.Dur
 // forget drops the records that nothing refers to any more.
 func (l *Launcher) forget(snap *model.Snapshot) {
 	l.State.Backoffs = slices.DeleteFunc(l.State.Backoffs, func(b *model.Backoff) bool {
+		if g := l.Inventory.Group(b.Scope.Group); g != nil && b.Template != "" && !g.Unread && g.Template.ID != b.Template {
+			l.Outdated = true
+			return true
+		}
 		return !b.Until.After(snap.At) && snap.At.Sub(b.Failed) > l.Settings.ScaleUp.BackoffReset
 	})
 	l.State.Fruitless = slices.DeleteFunc(l.State.Fruitless, func(f model.Fruitless) bool {
@@ -96,7 +100,7 @@ func (l *Launcher) forget(snap *model.Snapshot) {
 		return snap.At.Sub(since) > l.Settings.Health.ProvisionTime+time.Hour
 	})
 	for _, node := range snap.Nodes {
-		if node.Surplus && hostsWorkload(node) {
+		if node.Surplus && node.HostsWorkload() {
 			delete(l.State.Surplus, node.Instance)
 		}
 	}

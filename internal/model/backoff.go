@@ -53,6 +53,8 @@ type Backoff struct {
 	Failed   time.Time `json:"failed"`
 	Until    time.Time `json:"until"`
 	Failures int       `json:"failures"`
+	// Template is set if the fault may lie in that version of the group's template. A new version ends the back-off.
+	Template string `json:"template,omitempty"`
 	// ErrorCode is AWS's, if it gave one.
 	ErrorCode string `json:"errorCode,omitempty"`
 	Reason    Reason `json:"reason"`

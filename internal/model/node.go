@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -72,6 +73,11 @@ func (n *Node) HasTaint(key string) bool {
 		}
 	}
 	return false
+}
+
+// HostsWorkload reports whether the node has a pod besides its DaemonSet and mirror pods.
+func (n *Node) HostsWorkload() bool {
+	return slices.ContainsFunc(n.Pods, func(p *Pod) bool { return p.Role == RoleWorkload })
 }
 
 // Registered reports whether a Node object exists.

@@ -4,7 +4,9 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -84,7 +86,7 @@ func Decode(text []byte) (*Saved, error) {
 	case f.Kind == kind && f.Version > Version:
 		return nil, fmt.Errorf("the snapshot has version %d and this davit reads up to %d; upgrade davit", f.Version, Version)
 	case f.Kind != kind || f.Version < 1:
-		return nil, fmt.Errorf("this is not a whole davit snapshot; %s", retake)
+		return nil, fmt.Errorf("this is not a whole davit snapshot (%w); %s", cmp.Or(err, errors.New("it has no kind and version")), retake)
 	case err == nil && decoder.More():
 		return nil, fmt.Errorf("the file holds more than one snapshot; %s", retake)
 	}

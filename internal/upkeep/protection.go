@@ -11,15 +11,43 @@ import (
 	"github.com/davit-autoscaler/davit/internal/task"
 )
 
-// tendProtection withdraws unfilled demand where davit may protect instances, and lifts the protection afterwards.
+// tendProtection, where davit may protect instances, keeps the busy ones protected and withdraws unfilled demand. It
+// lifts its own protection from the others, once AWS has no reason to scale in.
 func (k *Keeper) tendProtection(g *model.GroupFacts) {
-	own, capacity := k.State.Group(g.Name), k.CapacityOf(g)
-	switch {
-	case k.Settings.Manage.Allows(g).Protect && own.Unfilled > 0 && capacity.Desired > max(capacity.Live, g.Min):
-		k.change(g.Name, model.ActionProtect, func(f *task.Flow) { k.withdraw(f, g.Name) })
-	case len(own.Protected) > 0 && ledger.Reflects(g, own.WrittenAt) && capacity.Live <= capacity.Desired:
-		k.change(g.Name, model.ActionProtect, func(f *task.Flow) { k.lift(f, g.Name) })
+	own, capacity, allowed := k.State.Group(g.Name), k.CapacityOf(g), k.Settings.Manage.Allows(g).Protect
+	if !allowed && len(own.Protected) == 0 {
+		return
 	}
+	own.Protected = slices.DeleteFunc(own.Protected, func(id model.InstanceID) bool {
+		_, listed := k.Member(g.Name, id)
+		return !listed && ledger.Reflects(g, own.LastAdd)
+	})
+	busy := map[model.InstanceID]bool{}
+	for _, node := range k.Snapshot.Nodes {
+		if allowed && node.Group == g.Name {
+			busy[node.Instance] = node.HostsWorkload()
+		}
+	}
+	exposed := k.members(g, func(i model.Instance) bool { return busy[i.ID] && !i.Protected && i.Lifecycle == "InService" })
+	idle := k.members(g, func(i model.Instance) bool { return !busy[i.ID] && slices.Contains(own.Protected, i.ID) })
+	switch {
+	case len(exposed) > 0:
+		k.change(g.Name, model.ActionProtect, func(f *task.Flow) { _ = k.cover(f, g.Name, exposed) })
+	case allowed && own.Unfilled > 0 && capacity.Desired > max(capacity.Live, g.Min):
+		k.change(g.Name, model.ActionProtect, func(f *task.Flow) { k.withdraw(f, g.Name) })
+	case len(idle) > 0 && ledger.Reflects(g, own.WrittenAt) && capacity.Live <= capacity.Desired:
+		k.change(g.Name, model.ActionProtect, func(f *task.Flow) { k.lift(f, g.Name, idle) })
+	}
+}
+
+// cover protects instances, having first recorded that the protection is davit's to lift.
+func (k *Keeper) cover(f *task.Flow, group model.GroupName, ids []model.InstanceID) error {
+	own := k.State.Group(group)
+	own.Protected = slices.Compact(slices.Sorted(slices.Values(append(own.Protected, ids...))))
+	if err := k.Commit(f); err != nil {
+		return err
+	}
+	return k.protect(f, group, ids, true)
 }
 
 // withdraw lowers desired capacity to what is live. Every instance is protected first, since AWS picks the victim if a
@@ -31,11 +59,8 @@ func (k *Keeper) withdraw(f *task.Flow, group model.GroupName) {
 		return
 	}
 	exposed := k.members(g, func(i model.Instance) bool { return !i.Protected })
-	if len(exposed) > 0 {
-		own.Protected = slices.Compact(slices.Sorted(slices.Values(append(own.Protected, exposed...))))
-		if k.Commit(f) != nil || k.protect(f, group, exposed, true) != nil {
-			return
-		}
+	if len(exposed) > 0 && k.cover(f, group, exposed) != nil {
+		return
 	}
 	g, err = k.Fresh(f, group, 0)
 	if err != nil || !k.quiet(g) || len(k.members(g, func(i model.Instance) bool { return !i.Protected && !slices.Contains(exposed, i.ID) })) > 0 {
@@ -66,7 +91,7 @@ func (k *Keeper) quiet(g *model.GroupFacts) bool {
 		len(k.members(g, func(i model.Instance) bool { return i.Lifecycle != "InService" })) == 0
 }
 
-func (k *Keeper) lift(f *task.Flow, group model.GroupName) {
+func (k *Keeper) lift(f *task.Flow, group model.GroupName, ids []model.InstanceID) {
 	own := k.State.Group(group)
 	g, err := k.Fresh(f, group, 0)
 	if err != nil {
@@ -75,10 +100,9 @@ func (k *Keeper) lift(f *task.Flow, group model.GroupName) {
 	if capacity := k.CapacityOf(g); capacity.Live > capacity.Desired {
 		return
 	}
-	ours := k.members(g, func(i model.Instance) bool { return slices.Contains(own.Protected, i.ID) })
-	if len(ours) == 0 || k.protect(f, group, ours, false) == nil {
-		own.Protected = nil
-		k.changed(group, CodeProtectionLifted.Because("lifted davit's scale-in protection in %s", group))
+	if k.protect(f, group, ids, false) == nil {
+		own.Protected = slices.DeleteFunc(own.Protected, func(id model.InstanceID) bool { return slices.Contains(ids, id) })
+		k.changed(group, CodeProtectionLifted.Because("lifted davit's scale-in protection from %s of %s", model.Count(len(ids), "instance"), group))
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package upkeep makes and undoes the lasting changes to groups that --manage-groups allows: the termination hook, the
-// end of a suspension of AZRebalance, and scale-in protection while unfilled demand is withdrawn.
+// end of a suspension of AZRebalance, and scale-in protection.
 package upkeep
 
 import (
