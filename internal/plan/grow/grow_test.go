@@ -308,3 +308,18 @@ func TestWithoutNominationsTheSchedulerReachesThePlan(t *testing.T) {
 	w.State.NoNominations = true
 	w.expect("g launch 3/0/0")
 }
+
+func TestAWaitNamesTheNearestMissFirst(t *testing.T) {
+	list := groups(oneZone("a", 16), oneZone("b", 16), oneZone("c", 16), oneZone("large", 4), oneZone("small", 2), oneZone("theirs", 16))
+	for i := 3; i < len(list); i++ {
+		list[i].Labels = map[string]string{"pool": "db"}
+	}
+	w := newWorld(t, list, workload.NewService("db", 1, 6000, 100).Selecting("pool", "db"))
+	theirs := w.Group("theirs")
+	theirs.Offerings, theirs.Ownership = nil, model.Ownership{Reason: model.Code("OtherCluster").Because("it is another cluster's").Fix("tag it")}
+	if text := w.expect("wait 1 NoGroupFits").Waits[0].Reason.Text; !strings.HasPrefix(text, "no group fits the pod: large: ") {
+		t.Errorf("the reason is %q", text)
+	}
+	theirs.Facts.Template.Bootstrap.Labels = list[5].Labels
+	w.expect("wait 1 OtherCluster")
+}

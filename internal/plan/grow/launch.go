@@ -22,6 +22,9 @@ func (p *Planner) Finish() {
 	if len(p.bought) == 0 {
 		return
 	}
+	for _, g := range p.market.groups {
+		p.padWeights(g)
+	}
 	launches := map[*group]*model.Launch{}
 	for i, node := range p.planned(mark{}) {
 		b := p.bought[i]
@@ -33,9 +36,44 @@ func (p *Planner) Finish() {
 	for _, g := range p.market.groups {
 		if launch := launches[g]; launch != nil {
 			p.market.choosePath(g, launch)
-			launch.Reason = describe(launch)
+			launch.Reason = describe(launch, g.heaviest() > 1)
 			p.plan.Launches = append(p.plan.Launches, *launch)
 		}
+	}
+}
+
+// heaviest is the largest weight that the group may launch.
+func (g *group) heaviest() int {
+	weight := 1
+	for _, choice := range g.Facts.Choices {
+		weight = max(weight, choice.Weight)
+	}
+	return weight
+}
+
+// padWeights makes a raise of desired capacity a multiple of the largest weight, as far as the limits allow. Otherwise a
+// heavy instance could overshoot it, and AWS might then end a light one that is busy.
+func (p *Planner) padWeights(g *group) {
+	heaviest, weight := g.heaviest(), max(g.offers[0].Weight, 1)
+	exposed := func(i model.Instance) bool { return i.Live() && !i.Protected && i.Weight < heaviest }
+	if g.direct() || heaviest == weight || !slices.ContainsFunc(g.Facts.Instances, exposed) {
+		return
+	}
+	nodes := 0
+	for _, count := range p.Added(g.Name) {
+		nodes += count
+	}
+	var padding []*load
+	for (nodes+len(padding))*weight%heaviest != 0 {
+		padding = append(padding, &load{})
+	}
+	slots := p.market.arrange(g, padding, slices.Clone(p.market.left))
+	if len(slots) < len(padding) || g.surplus+len(slots) > p.settings.ScaleUp.MaxSurplus {
+		return
+	}
+	for _, s := range slots {
+		s.load, s.surplus = nil, true
+		p.add(s, &model.Reason{})
 	}
 }
 
@@ -80,13 +118,13 @@ func (m *market) choosePath(g *group, launch *model.Launch) {
 	}
 	launch.Suspend = skews
 	soldOut := slices.ContainsFunc(g.offers, func(o *offer) bool { return o.Blocked != nil })
-	if g.MustBalance() && len(launch.Nodes) > manyNodes && !dependsOnTie && !soldOut && m.mayRaise(g) {
+	if g.MustBalance() && len(launch.Nodes) > manyNodes && !dependsOnTie && !soldOut && g.heaviest() == 1 && m.mayRaise(g) {
 		launch.Direct = false
 	}
 }
 
 // describe gives a launch its reason, with the cost of any surplus.
-func describe(launch *model.Launch) model.Reason {
+func describe(launch *model.Launch, weighted bool) model.Reason {
 	var pods []*model.Pod
 	var surplus int
 	var cost model.Price
@@ -111,6 +149,8 @@ func describe(launch *model.Launch) model.Reason {
 	purpose, remedy := "to reach the zone", zoneRemedy
 	if launch.Direct {
 		purpose, remedy = "to keep the zones balanced", balanceRemedy
+	} else if !slices.ContainsFunc(launch.Nodes, func(n model.PlannedNode) bool { return n.Pinned }) && weighted {
+		purpose, remedy = "so that a heavier type cannot overshoot", "use one group for each size"
 	}
 	reason.Text += fmt.Sprintf(", with %s (%s) %s", counting(surplus, "surplus node"), cost, purpose)
 	return reason.Fix("to do without the surplus, %s", remedy)

@@ -37,8 +37,32 @@ func (p *Planner) explain(batches []*batch) {
 // verdict is why one group or zone does not serve a pod.
 type verdict struct {
 	model.Refusal
-	// misfits counts the reasons that lie in the pod and the node. With none, only something passing stands in the way.
+	// misfits weighs the reasons that lie in the pod and the node. With none, the group itself stands in the way.
 	misfits int
+	// bulk is the size of a node that is too small, so that the largest is named first.
+	bulk int64
+}
+
+// misfitsOf counts a wrong label or taint double: the group that is merely too small is the one that was meant.
+func misfitsOf(reasons []model.Reason) int {
+	misfits := 0
+	for _, reason := range reasons {
+		if misfits++; reason.Code == fit.CodeNodeAffinity || reason.Code == fit.CodeTaint {
+			misfits++
+		}
+	}
+	return misfits
+}
+
+// meantFor reports whether a group that has no offerings declares a label that the kind selects.
+func meantFor(k *fit.Kind, g *model.GroupFacts) bool {
+	for key, value := range k.Class.NodeSelector {
+		if g.Template.Bootstrap.Labels[key] == value || g.Nodegroup != nil && g.Nodegroup.Labels[key] == value ||
+			g.Tags["k8s.io/cluster-autoscaler/node-template/label/"+key] == value {
+			return true
+		}
+	}
+	return false
 }
 
 // waitOf gives every reason of every group and zone for which a batch gets no node.
@@ -48,7 +72,11 @@ func (p *Planner) waitOf(b *batch) model.Wait {
 	for _, facts := range p.snapshot.Groups {
 		g := m.groupOf[facts.Name]
 		if g == nil {
-			verdicts = append(verdicts, verdict{model.Refusal{Group: facts.Name, Reasons: []model.Reason{whyNoOffers(facts)}}, unusable})
+			v := verdict{model.Refusal{Group: facts.Name, Reasons: []model.Reason{whyNoOffers(facts)}}, unusable, 0}
+			if meantFor(b.Kind, facts.Facts) {
+				v.misfits = 0
+			}
+			verdicts = append(verdicts, v)
 			continue
 		}
 		var zones []verdict
@@ -87,7 +115,9 @@ func (p *Planner) verdictOn(k *fit.Kind, o *offer) verdict {
 	if !k.Plain || !m.suitable(k).has(o) || !pack.Holds(o.room, k.Requests) {
 		v.Reasons = p.cluster.WhyNew(k, o.Node)
 	}
-	v.misfits = len(v.Reasons)
+	if v.misfits = misfitsOf(v.Reasons); !pack.Holds(o.room, k.Requests) {
+		v.bulk = bulk(o.room)
+	}
 	if o.Fruitless[k.Class.Key] {
 		v.Reasons = append(v.Reasons, CodeFruitless.Because("a node was launched here for such a pod, and the pod could not use it").
 			Fix("compare the pod's FailedScheduling event with the group's node-template tags; a new launch template version is tried again"))
@@ -140,7 +170,7 @@ func summary(k *fit.Kind, verdicts []verdict) model.Reason {
 	}
 	verdicts = slices.Clone(verdicts)
 	slices.SortStableFunc(verdicts, func(a, b verdict) int {
-		return cmp.Or(a.misfits-b.misfits, trueFirst(b.Reasons[0].Code == CodeNextPlan, a.Reasons[0].Code == CodeNextPlan))
+		return cmp.Or(a.misfits-b.misfits, trueFirst(b.Reasons[0].Code == CodeNextPlan, a.Reasons[0].Code == CodeNextPlan), cmp.Compare(b.bulk, a.bulk))
 	})
 	nearest := verdicts[0]
 	reason := CodeNoGroupFits.Because("no group fits the pod: ").Fix("change the pod, or add a group that suits it")
