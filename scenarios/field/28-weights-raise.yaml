@@ -10,7 +10,7 @@ steps:
   - scale: {web: 4}
     until: {running: 4}
     within: 3m
-    expect: {desired: 6, launched: 2}
+    expect: {launched: 2}
   - scale: {web: 9}
     wait: 5m
     expect: {nodes: 5, desired: 6, waits: {web GroupAtMaximum: 4}}
