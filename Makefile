@@ -18,13 +18,14 @@ endif
 build:
 	go build -o $(BIN)/davit ./cmd/davit
 
-## test: every test of both modules
+## test: every test of every module
 test: unit e2e
 
 ## unit: the tests that need no control plane
 unit:
 	go test ./...
 	cd test && go test $$(go list ./... | grep -v /e2e$$)
+	cd release && go test ./...
 
 ## e2e: the built binary against a real control plane; ARGS go to `go test`
 e2e: control-plane
@@ -57,3 +58,5 @@ $(BIN)/etcd:
 
 $(addprefix $(BIN)/,$(KUBE_PROGRAMS)):
 	cd test && go build -o $@ k8s.io/kubernetes/cmd/$(@F)
+
+include release.mk

@@ -52,7 +52,7 @@ func newPauseCommand() *cobra.Command {
 			if command.Flags().Changed("group") {
 				pause.Group, err = matchGroup(group, slices.Sorted(maps.Keys(state.Groups)))
 			}
-			others := slices.DeleteFunc(pauses, func(p model.Pause) bool { return p.Group == pause.Group && p.All == pause.All })
+			others := slices.DeleteFunc(pauses, func(p model.Pause) bool { return p.Reach() == pause.Reach() })
 			return append(others, pause), err
 		})
 	}
@@ -110,7 +110,7 @@ func editPauses(command *cobra.Command, k *kubectlFlags, edit func([]model.Pause
 	}
 	var result []model.Pause
 	err = writer.EditPauses(command.Context(), func(pauses []model.Pause) (_ []model.Pause, err error) {
-		current := slices.DeleteFunc(pauses, func(p model.Pause) bool { return !p.Until.IsZero() && p.Until.Before(time.Now()) })
+		current := slices.DeleteFunc(pauses, func(p model.Pause) bool { return !p.InForce(time.Now()) })
 		result, err = edit(current, found.State)
 		return result, err
 	})
@@ -119,20 +119,10 @@ func editPauses(command *cobra.Command, k *kubectlFlags, edit func([]model.Pause
 	}
 	out := command.OutOrStdout()
 	if len(result) == 0 {
-		fmt.Fprintln(out, "Nothing is paused.")
+		fmt.Fprintln(out, "nothing is paused")
 	}
 	for _, pause := range result {
-		what, where, until := "Scale-down is", "every group", "`davit resume`"
-		if pause.All {
-			what = "Scale-down and scale-up are"
-		}
-		if pause.Group != "" {
-			where = "group " + string(pause.Group)
-		}
-		if !pause.Until.IsZero() {
-			until = pause.Until.Local().Format("2006-01-02 15:04:05 MST")
-		}
-		fmt.Fprintf(out, "%s paused in %s until %s.\n", what, where, until)
+		fmt.Fprintln(out, pause)
 	}
 	return nil
 }

@@ -112,6 +112,10 @@ func newRoot(program string) *cobra.Command {
 
 // withImplicitRun makes a command line of flags alone a `davit run`.
 func withImplicitRun(root *cobra.Command, args []string) []string {
+	if len(args) > 0 && filepath.Base(args[0]) == "cluster-autoscaler" {
+		// Cluster Autoscaler's image has no entry point, so some manifests start their args with the program.
+		return append([]string{"run"}, args[1:]...)
+	}
 	if len(args) == 0 || !strings.HasPrefix(args[0], "-") || slices.Contains([]string{"-h", "--help", "--version"}, args[0]) {
 		return args
 	}

@@ -17,7 +17,6 @@ import (
 
 	"github.com/davit-autoscaler/davit/internal/aws"
 	"github.com/davit-autoscaler/davit/internal/controller"
-	"github.com/davit-autoscaler/davit/internal/dryrun"
 	"github.com/davit-autoscaler/davit/internal/expander"
 	"github.com/davit-autoscaler/davit/internal/flags"
 	"github.com/davit-autoscaler/davit/internal/kube"
@@ -179,11 +178,8 @@ func (p *process) lead(ctx context.Context) error {
 		Report: p.options.Report, Registry: p.probes.registry,
 	})
 	parts.Observers = append([]controller.Observer{publisher, p.probes, p.asks}, p.observers...)
-	if parts.Settings.DryRun {
-		comparison := dryrun.New(p.log, parts.Settings, p.probes.registry)
-		defer comparison.Summarise()
-		parts.Observers = append(parts.Observers, comparison)
-	} else if p.options.Election.Enabled {
+	defer publisher.Close()
+	if p.options.Election.Enabled && !p.options.DryRun {
 		p.log.Info("this replica holds the Lease and takes over")
 	}
 	p.probes.lead()

@@ -29,7 +29,7 @@ func TestScripts(t *testing.T) {
 			}
 			return os.WriteFile(env.WorkDir+"/shop.yaml", shop, 0o600)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"snapshotof": snapshotOf},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"apiserver": apiServer, "snapshotof": snapshotOf},
 	})
 }
 

@@ -32,7 +32,7 @@ type Report struct {
 	Overspent float64
 }
 
-// Comparison is the Observer of a controller that only plans.
+// Comparison follows a controller that only plans.
 type Comparison struct {
 	log      *slog.Logger
 	settings *model.Settings
@@ -49,7 +49,7 @@ type Comparison struct {
 	summarisedAt time.Time
 }
 
-// New makes a comparison, and registers its metrics.
+// New makes a comparison, and registers its metrics unless the registry is nil.
 func New(log *slog.Logger, settings *model.Settings, registry prometheus.Registerer) *Comparison {
 	c := &Comparison{log: log, settings: settings, charges: map[chargeKey]charge{}}
 	c.latest.Store(&Report{})
@@ -73,8 +73,8 @@ func New(log *slog.Logger, settings *model.Settings, registry prometheus.Registe
 // Report is safe to call from any goroutine.
 func (c *Comparison) Report() Report { return *c.latest.Load() }
 
-// Planned implements controller.Observer.
-func (c *Comparison) Planned(snap *model.Snapshot, plan *model.Plan, _ time.Duration) {
+// Planned takes in each plan, and what has happened since the one before.
+func (c *Comparison) Planned(snap *model.Snapshot, plan *model.Plan) {
 	if len(snap.Groups) == 0 || snap.Cluster.Stale {
 		return
 	}
@@ -91,9 +91,6 @@ func (c *Comparison) Planned(snap *model.Snapshot, plan *model.Plan, _ time.Dura
 		c.Summarise()
 	}
 }
-
-// Happened implements controller.Observer. A controller that only plans makes nothing happen.
-func (c *Comparison) Happened(model.Event) {}
 
 // Summarise logs both sides and their difference.
 func (c *Comparison) Summarise() {

@@ -79,10 +79,32 @@ type Pause struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
+// InForce reports whether the pause has yet to run out.
+func (p Pause) InForce(now time.Time) bool { return p.Until.IsZero() || now.Before(p.Until) }
+
+// Reach names what the pause holds.
+func (p Pause) Reach() string {
+	what := "scale-down"
+	if p.All {
+		what = "all scaling"
+	}
+	if p.Group == "" {
+		return what + " of every group"
+	}
+	return what + " of group " + string(p.Group)
+}
+
+func (p Pause) String() string {
+	if p.Until.IsZero() {
+		return p.Reach() + " is paused"
+	}
+	return p.Reach() + " is paused until " + p.Until.UTC().Format("2006-01-02 15:04:05 MST")
+}
+
 // Paused reports whether a group's scale-down and scale-up are paused.
 func (c *Cluster) Paused(group GroupName, now time.Time) (down, up bool) {
 	for _, p := range c.Pauses {
-		if (p.Group == "" || p.Group == group) && (p.Until.IsZero() || now.Before(p.Until)) {
+		if (p.Group == "" || p.Group == group) && p.InForce(now) {
 			down, up = true, up || p.All
 		}
 	}

@@ -36,6 +36,18 @@ var episodes = []model.Code{
 	ledger.CodeStateUnavailable, kube.CodeWatchBroken, kube.CodePrioritiesInvalid, policy.Invalid,
 }
 
+// pauseFindings gives the pauses in force a start and an end in the log.
+func pauseFindings(snap *model.Snapshot) (findings []model.Finding) {
+	for _, pause := range snap.Cluster.Pauses {
+		if pause.InForce(snap.At) {
+			findings = append(findings, model.Finding{
+				Severity: model.Info, Subject: pause.Reach(), Reason: assemble.CodePaused.Because("%s", pause).Fix("run `davit resume`"),
+			})
+		}
+	}
+	return findings
+}
+
 func (p *Publisher) logFindings(findings []model.Finding, now time.Time) {
 	for _, f := range findings {
 		if p.findings.isNews(findingKey{f.Code, f.Subject}, now) {

@@ -5,11 +5,13 @@ package publish
 import (
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/utils/clock"
 
+	"github.com/davit-autoscaler/davit/internal/dryrun"
 	"github.com/davit-autoscaler/davit/internal/flags"
 	"github.com/davit-autoscaler/davit/internal/kube"
 	"github.com/davit-autoscaler/davit/internal/model"
@@ -35,6 +37,8 @@ type Publisher struct {
 	metrics *metrics
 	outbox  outbox
 	status  statusWriter
+	// comparison is nil outside a dry run.
+	comparison *dryrun.Comparison
 
 	// planFindings is from the last full plan, since a scale-up pass alone does not repeat them.
 	planFindings []model.Finding
@@ -49,12 +53,22 @@ func New(parts Parts) *Publisher {
 	if parts.Registry != nil {
 		p.metrics = newMetrics(parts.Registry, parts.Settings, parts.Report.GroupMetrics)
 	}
+	if parts.Settings.DryRun {
+		p.comparison = dryrun.New(parts.Log, parts.Settings, parts.Registry)
+	}
 	return p
+}
+
+// Close logs the totals of a dry run.
+func (p *Publisher) Close() {
+	if p.comparison != nil {
+		p.comparison.Summarise()
+	}
 }
 
 // Planned implements controller.Observer.
 func (p *Publisher) Planned(snap *model.Snapshot, plan *model.Plan, took time.Duration) {
-	findings := append(append([]model.Finding(nil), snap.Findings...), plan.Findings...)
+	findings := slices.Concat(snap.Findings, pauseFindings(snap), plan.Findings)
 	if plan.Shrunk {
 		p.planFindings = plan.Findings
 	} else {
@@ -70,6 +84,9 @@ func (p *Publisher) Planned(snap *model.Snapshot, plan *model.Plan, took time.Du
 		p.explainStays(snap, plan.Stays)
 	}
 	p.told.forget(snap.At, eventLife)
+	if p.comparison != nil {
+		p.comparison.Planned(snap, plan)
+	}
 	census := countNodes(snap, p.Settings)
 	p.writeStatus(snap, census)
 	if p.metrics != nil {
