@@ -30,9 +30,9 @@ type installed struct {
 	rights rig.RBAC
 }
 
-// install has the API server judge the objects, and the pod by the restricted security standard. It gives the
+// submit has the API server judge the objects, and the pod by the restricted security standard. It gives the
 // command line and rights in them. It leaves out the Prometheus operator's kinds, which this cluster lacks.
-func (x *trial) install(manifests []byte) (found installed) {
+func (x *trial) submit(manifests []byte) (found installed) {
 	config, err := clientcmd.BuildConfigFromFlags("", x.AdminKubeconfig)
 	x.must(err)
 	client, err := dynamic.NewForConfig(config)
@@ -100,7 +100,7 @@ func TestPlainManifestsRunWithTheirOwnRights(t *testing.T) {
 	x := newTrial(t, cloud.RoleFull)
 	manifests, err := os.ReadFile("../../deploy/davit.yaml")
 	x.must(err)
-	found := x.install(bytes.ReplaceAll(manifests, []byte("CLUSTER_NAME"), []byte(x.Cloud.Cluster().Name)))
+	found := x.submit(bytes.ReplaceAll(manifests, []byte("CLUSTER_NAME"), []byte(x.Cloud.Cluster().Name)))
 	growsAndShrinksWith(x, found.rights, found.args...)
 	x.missesNoRight()
 }
@@ -116,14 +116,14 @@ func TestChartsOtherOptions(t *testing.T) {
 		x.must(err)
 		return manifests
 	}
-	everything := x.install(render("--values=testdata/chart-everything.yaml"))
+	everything := x.submit(render("--values=testdata/chart-everything.yaml"))
 	priorities := x.controller("--expander=priority", "--leader-elect=false", "--write-status-configmap=false")
 	priorities.RBAC = &everything.rights
 	x.launch(priorities)
 	x.missesNoRight()
 	x.davit.Stop()
 
-	dry := x.install(render("--set=image=davit,dryRun=true,clusterName=" + x.Cloud.Cluster().Name))
+	dry := x.submit(render("--set=image=davit,dryRun=true,clusterName=" + x.Cloud.Cluster().Name))
 	l := x.controller(dry.args...)
 	l.RBAC = &dry.rights
 	x.launch(l)

@@ -18,9 +18,9 @@ func TestRunsUnderTheRBACOf(t *testing.T) {
 	}
 }
 
-func growsAndShrinksWith(x *trial, rights rig.RBAC) {
+func growsAndShrinksWith(x *trial, rights rig.RBAC, flags ...string) {
 	s, in := x.lightNode(rig.Service{}, 1)
-	l := x.controller()
+	l := x.controller(flags...)
 	l.RBAC = &rights
 	x.launch(l)
 	x.awaitMoved(s, in)
