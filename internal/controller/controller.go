@@ -47,7 +47,8 @@ type Parts struct {
 
 // Controller runs davit.
 type Controller struct {
-	parts Parts
+	parts   Parts
+	stepped time.Time
 	*term
 }
 
@@ -87,9 +88,12 @@ func (c *Controller) begin() {
 // Step does whatever is due, without blocking, and returns when it next wants to run. Call it sooner if the store has
 // changed or a task's completion is waiting.
 func (c *Controller) Step() (next time.Time) {
-	if c.term != nil && c.Superseded() {
+	// After the clock has gone back, old reads would pass for fresh ones.
+	now := c.parts.Clock.Now()
+	if c.term != nil && (c.Superseded() || now.Before(c.stepped)) {
 		c.Close()
 	}
+	c.stepped = now
 	if c.term == nil {
 		c.begin()
 	}

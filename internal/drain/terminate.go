@@ -11,8 +11,12 @@ import (
 	"github.com/davit-autoscaler/davit/internal/owner"
 )
 
-// readAge is how old a read of the group may be when a removal is checked against it.
-const readAge = 2 * time.Second
+const (
+	// readAge is how old a read of the group may be when a removal is checked against it.
+	readAge = 2 * time.Second
+	// reclaimTime is well past the two minutes of a Spot warning.
+	reclaimTime = 10 * time.Minute
+)
 
 // confirm checks that the termination will be allowed before any pod is disturbed.
 func (d *drain) confirm() *halt {
@@ -90,7 +94,8 @@ func (d *drain) inTurn(g *model.GroupFacts) bool {
 // awaitTurn lets the drains of other zones finish first, since they end in any order.
 func (d *drain) awaitTurn() *halt {
 	if !d.Cause.Voluntary() {
-		return d.stopped()
+		// AWS reclaims an interrupted instance by itself, and the gap that it leaves then is not davit's doing.
+		return d.wait(d.started.Add(reclaimTime), func() bool { return d.Cause == model.CauseEndedByAWS || d.inTurn(d.Inventory.Group(d.node.Group)) })
 	}
 	d.waiting = true
 	defer func() { d.waiting = false }()
@@ -135,6 +140,9 @@ func (d *drain) tryTerminate() (*halt, attemptOutcome) {
 	if stop := d.permitted(g); stop != nil {
 		return stop, settled
 	}
+	if !d.Cause.Voluntary() && !d.inTurn(g) && d.Now().Before(d.started.Add(reclaimTime)) {
+		return nil, notMyTurn
+	}
 	if d.Cause.Voluntary() && !d.inTurn(g) {
 		if d.turnMayCome() {
 			return nil, notMyTurn
@@ -178,7 +186,9 @@ func (d *drain) terminate(g *model.GroupFacts) (*halt, attemptOutcome) {
 		delete(d.State.Endings, id)
 		return &halt{CodeDrainCallFailed.Because("could not record the termination: %v", err), true}, tryAgain
 	}
-	err := d.Write(d.f, g.Name, func(ctx context.Context, proof owner.Proof) error { return d.Cloud.Terminate(ctx, proof, id, decrement) })
+	err := d.Write(d.f, g.Name, func(ctx context.Context, proof owner.Proof) error {
+		return d.Cloud.Terminate(ctx, proof, id, decrement)
+	})
 	ending.At = d.Now()
 	switch outcome := aws.OutcomeOf(err); outcome {
 	case aws.Done, aws.Gone:

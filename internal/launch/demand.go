@@ -27,6 +27,9 @@ func (l *Launcher) Reconcile(cluster *model.Cluster) {
 		if l.Verdicts == nil || !l.Ours(g.Name) {
 			continue
 		}
+		if l.checkDesired(g) {
+			continue
+		}
 		if unsettled := l.unsettled(g.Name); len(unsettled) > 0 {
 			l.replay(g.Name, unsettled)
 			continue

@@ -93,10 +93,31 @@ func (l *Ledger) load(f *task.Flow) {
 		l.Trouble(CodeStateUnavailable, err, "cannot read davit's state", stateRemedy)
 		if err == nil {
 			state.Arguments = l.Settings.Arguments
+			rewind(state, l.Now())
 			l.State = state
 			return
 		}
 		f.Sleep(RetryDelay(attempt))
+	}
+}
+
+// rewind brings back the times that a process with a faster clock has left in the future, which would hold up launches
+// and terminations in flight until this clock caught up.
+func rewind(state *model.State, now time.Time) {
+	var times []*time.Time
+	for _, g := range state.Groups {
+		times = append(times, &g.WrittenAt, &g.SuspendedAt, &g.ResumedAt)
+	}
+	for _, slot := range state.Slots {
+		times = append(times, &slot.Opened, &slot.Usable)
+	}
+	for _, ending := range state.Endings {
+		times = append(times, &ending.At)
+	}
+	for _, t := range times {
+		if t.After(now) {
+			*t = now
+		}
 	}
 }
 

@@ -130,6 +130,8 @@ type Slot struct {
 	Token string `json:"token,omitempty"`
 	// Requested is the capacity that the token's call asks for; a replay must ask for the same.
 	Requested int `json:"requested,omitempty"`
+	// Counted is set once a read has shown that desired capacity covers the token's instance.
+	Counted bool `json:"counted,omitempty"`
 	// Instance is empty until AWS has named one. It may be named before any read lists it.
 	Instance InstanceID `json:"instance,omitempty"`
 	Booked   []Booking  `json:"booked,omitempty"`
