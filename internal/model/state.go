@@ -169,15 +169,17 @@ type LearnedShape struct {
 	// Declared is a digest of what the group's tags and node group said. An edit to those voids the shape.
 	Declared string `json:"declared,omitempty"`
 
-	Seen             time.Time         `json:"seen"`
-	Capacity         Resources         `json:"capacity"`
-	Allocatable      Resources         `json:"allocatable"`
-	Labels           map[string]string `json:"labels,omitempty"`
-	Taints           []corev1.Taint    `json:"taints,omitempty"`
-	StartupTaints    []string          `json:"startupTaints,omitempty"`
-	AttachLimits     map[string]int    `json:"attachLimits,omitempty"`
-	Devices          *NodeDevices      `json:"devices,omitempty"`
-	DeclaredFeatures []string          `json:"declaredFeatures,omitempty"`
+	Seen          time.Time         `json:"seen"`
+	Capacity      Resources         `json:"capacity"`
+	Allocatable   Resources         `json:"allocatable"`
+	Labels        map[string]string `json:"labels,omitempty"`
+	Taints        []corev1.Taint    `json:"taints,omitempty"`
+	StartupTaints []string          `json:"startupTaints,omitempty"`
+	// DoubtfulTaints holds the keys of the taints that only a lone node has shown, where someone may have put them.
+	DoubtfulTaints   []string       `json:"doubtfulTaints,omitempty"`
+	AttachLimits     map[string]int `json:"attachLimits,omitempty"`
+	Devices          *NodeDevices   `json:"devices,omitempty"`
+	DeclaredFeatures []string       `json:"declaredFeatures,omitempty"`
 	// Static is the sum of the requests of the node's mirror pods.
 	Static Resources `json:"static,omitzero"`
 }

@@ -102,7 +102,7 @@ func (s *Shape) takeSetup(l *model.LearnedShape, sameType bool) {
 		n.Taints = withTaint(n.Taints, taint)
 	}
 	n.Allocatable = n.Allocatable.Sub(l.Static)
-	n.DeclaredFeatures, s.startupTaints = l.DeclaredFeatures, l.StartupTaints
+	n.DeclaredFeatures, s.startupTaints, s.doubtfulTaints = l.DeclaredFeatures, l.StartupTaints, l.DoubtfulTaints
 }
 
 // accelerator is true of the resources that a node's type alone promises.

@@ -95,8 +95,9 @@ func (g *Group) learn(v variant, w *witnesses) *model.LearnedShape {
 	l := &model.LearnedShape{
 		Group: g.facts.Name, Template: v.template, Type: v.instanceType, Declared: g.declared.digest,
 		Capacity: first.Capacity, Allocatable: first.Allocatable, DeclaredFeatures: first.DeclaredFeatures,
-		Labels: g.stableLabels(all, before), Taints: g.stableTaints(all, before), StartupTaints: g.shedTaints(all[len(all)-1], w.settled),
+		Labels: g.stableLabels(all, before), StartupTaints: g.shedTaints(all[len(all)-1], w.settled),
 	}
+	l.Taints, l.DoubtfulTaints = g.stableTaints(all, before)
 	for _, m := range all {
 		l.Capacity, l.Allocatable = l.Capacity.Min(m.Node.Capacity), l.Allocatable.Min(m.Node.Allocatable)
 		l.AttachLimits = leastLimits(l.AttachLimits, m.Node.AttachLimits)
@@ -167,18 +168,21 @@ func (g *Group) stableLabels(all []Member, before *model.LearnedShape) map[strin
 	return labels
 }
 
-// stableTaints is the taints that every witness has.
-func (g *Group) stableTaints(all []Member, before *model.LearnedShape) []corev1.Taint {
-	var taints []corev1.Taint
+// stableTaints is the taints that every witness has, and the keys of those for which a lone node is all the evidence.
+func (g *Group) stableTaints(all []Member, before *model.LearnedShape) (taints []corev1.Taint, doubtful []string) {
 	for _, t := range all[0].Node.Taints {
 		shared := !slices.ContainsFunc(all[1:], func(m Member) bool {
 			return !slices.ContainsFunc(m.Node.Taints, func(o corev1.Taint) bool { return sameTaint(o, t) && o.Value == t.Value })
 		})
-		if shared && !g.passingTaint(t.Key) && (corroborated(all) || hasTaint(before.Taints, t)) {
+		switch {
+		case !shared || g.passingTaint(t.Key):
+		case corroborated(all) || hasTaint(before.Taints, t):
 			taints = withTaint(taints, t)
+		case !hasTaint(g.declared.taints, t):
+			doubtful = append(doubtful, t.Key)
 		}
 	}
-	return taints
+	return taints, doubtful
 }
 
 // shedTaints is the keys of the declared taints that real nodes do not keep.

@@ -45,6 +45,8 @@ type Shape struct {
 	node model.Node
 	// startupTaints holds the keys of the declared taints that real nodes have shed.
 	startupTaints []string
+	// doubtfulTaints is as in model.LearnedShape.
+	doubtfulTaints []string
 }
 
 // NewGroup describes a group, given the shapes that were learned for it.

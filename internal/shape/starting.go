@@ -74,6 +74,9 @@ func (g *Group) willLift(t corev1.Taint, m Member, shape *Shape) bool {
 		return false
 	case slices.Contains(shape.startupTaints, t.Key):
 		return true
+	case slices.Contains(shape.doubtfulTaints, t.Key) || hasWorkload(m.Node):
+		// A second node with the taint shows it to be the group's, and a node that runs work has started.
+		return false
 	}
 	return m.Arriving && !hasTaint(shape.node.Taints, t) && (g.readable() || shape.Learned || m.Age < briefWait)
 }
