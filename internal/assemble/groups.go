@@ -92,7 +92,7 @@ func (a *assembly) bound(g *managedGroup) {
 
 // restrict works out what davit may do to the group.
 func (a *assembly) restrict(g *managedGroup) {
-	facts, allowed := g.Facts, a.settings.Manage.Allows(g.Facts)
+	facts, allowed := g.Facts, a.Cluster.Allows(a.settings, g.Facts)
 	g.Direct = len(facts.Zones) > 0 && !facts.Template.LaunchConfiguration && facts.Market != model.MixedMarket && !facts.WarmPool &&
 		!g.state.NoDirect && !a.State.Denied(model.ActionLaunch, g.Name)
 	g.MaySuspend = allowed.Rebalance && !g.state.Overruled && !a.State.Denied(model.ActionSuspend, g.Name)

@@ -53,6 +53,7 @@ func (c *Controller) assemble(cluster *model.Cluster) {
 		sources.Policy, findings = c.parts.Policy()
 	}
 	c.State.Region, c.State.Policy = c.Inventory.Region, sources.Policy
+	c.State.Released = cluster.Released
 	snap, verdicts := assemble.Snapshot(sources, c.Settings, c.Now())
 	assemble.Remember(snap, c.Settings)
 	snap.Findings = append(append(snap.Findings, findings...), c.Troubles()...)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -36,7 +35,7 @@ func Check(s *model.Snapshot, settings *model.Settings) []model.Finding {
 		if !g.Ownership.Ours {
 			continue
 		}
-		e := &examination{Group: g, snapshot: s, allowed: settings.Manage.Allows(g.Facts)}
+		e := &examination{Group: g, snapshot: s, allowed: s.Cluster.Allows(settings, g.Facts)}
 		e.rebalance()
 		e.hook()
 		e.otherWriters()
@@ -113,7 +112,7 @@ func (e *examination) report(severity model.Severity, reason model.Reason) {
 // command is an AWS CLI line about the group.
 func (e *examination) command(verb, rest string) string {
 	return strings.TrimSpace(fmt.Sprintf("aws autoscaling %s --region %s --auto-scaling-group-name %s %s",
-		verb, shellWord(e.snapshot.Inventory.Region), shellWord(string(e.Name)), rest))
+		verb, model.ShellWord(e.snapshot.Inventory.Region), model.ShellWord(string(e.Name)), rest))
 }
 
 // hooked reports whether something holds, or will hold, an instance that AWS ends. EKS hooks its own groups.
@@ -219,16 +218,6 @@ func (e *examination) weights() {
 			Because("%s has weights from %d to %d, and when a heavy instance overshoots desired capacity AWS may end a light one undrained", e.Name, least, most).
 			Fix("use one group for each size, or let davit install its hook"))
 	}
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// shellWord quotes text so that a shell takes it as one word.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // some lists up to most names, and counts the rest.

@@ -33,6 +33,7 @@ func (s *Store) putConfigMap(configMap *corev1.ConfigMap, from origin) {
 		if s.statusVersion.admit(configMap, from) {
 			s.statusUID = string(configMap.UID)
 			s.setPauses(configMap)
+			s.setReleased(configMap)
 		}
 	case objectKey{s.settings.Namespace, PriorityConfigMap}:
 		s.setPriorities(configMap.Data["priorities"])
@@ -44,6 +45,7 @@ func (s *Store) deleteConfigMap(configMap *corev1.ConfigMap) {
 	case objectKey{s.settings.Namespace, s.settings.StatusConfigMap}:
 		s.statusVersion = version{}
 		s.setPauses(&corev1.ConfigMap{})
+		s.setReleased(&corev1.ConfigMap{})
 	case objectKey{s.settings.Namespace, PriorityConfigMap}:
 		setField(s, &s.next.Priorities, nil)
 		s.missPriorities()

@@ -18,6 +18,11 @@ const CodeRebalanceSuspended model.Code = "RebalanceSuspended"
 // ShowsSuspension reports whether the read has AZRebalance suspended.
 func ShowsSuspension(g *model.GroupFacts) bool { return slices.Contains(g.Suspended, "AZRebalance") }
 
+// Allows is the lasting changes that davit may make to the group now.
+func (l *Ledger) Allows(g *model.GroupFacts) model.Manage {
+	return l.Store.Cluster().Allows(l.Settings, g)
+}
+
 // Rebalancing reports whether AWS may be evening the group's zones by ending instances.
 func (l *Ledger) Rebalancing(g *model.GroupFacts) bool {
 	own := l.State.Group(g.Name)
@@ -39,7 +44,7 @@ func (l *Ledger) Suspend(f *task.Flow, name model.GroupName) error {
 	}
 	own := l.State.Group(name)
 	// A suspension that was seen and is gone has been lifted by someone else, and davit does not fight.
-	if !l.Settings.Manage.Allows(g).Rebalance || own.Overruled || own.SuspensionSeen {
+	if !l.Allows(g).Rebalance || own.Overruled || own.SuspensionSeen {
 		return fmt.Errorf("AZRebalance is active on group %s", name)
 	}
 	own.SuspendedAt = l.Now()

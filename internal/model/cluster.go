@@ -31,6 +31,8 @@ type Cluster struct {
 	Reservations []*Reservation
 	Quotas       []*Quota
 	Pauses       []Pause
+	// Released is set by `davit release`: davit undoes its lasting changes to groups, and makes no more.
+	Released bool `json:",omitempty"`
 
 	// Blind names each resource that could not be read, in lower-case plural ("poddisruptionbudgets"). An unread
 	// resource must never make a step look safe.
@@ -99,6 +101,14 @@ func (p Pause) String() string {
 		return p.Reach() + " is paused"
 	}
 	return p.Reach() + " is paused until " + p.Until.UTC().Format("2006-01-02 15:04:05 MST")
+}
+
+// Allows is the lasting changes that davit may make to a group now.
+func (c *Cluster) Allows(s *Settings, g *GroupFacts) Manage {
+	if c.Released {
+		return Manage{}
+	}
+	return s.Manage.Allows(g)
 }
 
 // Paused reports whether a group's scale-down and scale-up are paused.

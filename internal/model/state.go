@@ -17,6 +17,8 @@ type State struct {
 	Arguments []string `json:"arguments,omitempty"`
 	// Policy is the one in force, for the commands that cannot read the controller's file.
 	Policy *Policy `json:"policy,omitempty"`
+	// Released is set once the controller has seen `davit release`.
+	Released bool `json:"released,omitempty"`
 	// Region is the one that the controller uses.
 	Region string                    `json:"region,omitempty"`
 	Groups map[GroupName]*GroupState `json:"groups,omitempty"`

@@ -131,7 +131,7 @@ func (w *World) changeController(s Step) error {
 	if s.Restart != nil {
 		w.restart(*s.Restart)
 	}
-	return cmp.Or(w.setPolicy(s.Policy), ifSet(s.Pauses, w.setPauses), ifSet(s.ClockSkew, w.skewClock))
+	return cmp.Or(w.setPolicy(s.Policy), ifSet(s.Pauses, w.setPauses), ifSet(s.Release, w.setReleased), ifSet(s.ClockSkew, w.skewClock))
 }
 
 func (w *World) setPolicy(v textfile.Value) (err error) {
@@ -141,14 +141,24 @@ func (w *World) setPolicy(v textfile.Value) (err error) {
 	return err
 }
 
-// setPauses writes as `davit pause` does, from a process of its own.
 func (w *World) setPauses(pauses []model.Pause) error {
+	return w.asCommand(func(writer *kube.Writer) error {
+		return writer.EditPauses(context.Background(), func([]model.Pause) ([]model.Pause, error) { return pauses, nil })
+	})
+}
+
+func (w *World) setReleased(released bool) error {
+	return w.asCommand(func(writer *kube.Writer) error { return writer.SetReleased(context.Background(), released) })
+}
+
+// asCommand writes as one of davit's commands does, from a process of its own.
+func (w *World) asCommand(write func(*kube.Writer) error) error {
 	settings := &w.Options.Settings
 	writer := kube.NewWriter(w.Cluster, kube.NewStore(settings, w.clock), settings)
 	crash := w.crash
 	w.crash = nil
 	defer func() { w.crash = crash }()
-	return writer.EditPauses(context.Background(), func([]model.Pause) ([]model.Pause, error) { return pauses, nil })
+	return write(writer)
 }
 
 func (w *World) setPriorities(tiers map[int][]string) {

@@ -51,6 +51,8 @@ type Step struct {
 	Policy textfile.Value `json:"policy"`
 	// Pauses replaces what `davit pause` has stored; an empty list resumes.
 	Pauses *[]model.Pause `json:"pauses"`
+	// Release does what `davit release` does, or if false what its --cancel does.
+	Release *bool `json:"release"`
 	// Flags is the command line of the next controller to start.
 	Flags []string `json:"flags"`
 	// Restart kills the controller and starts another after this long.

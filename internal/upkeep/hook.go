@@ -10,7 +10,7 @@ import (
 
 // tendHook gives a group that has instances and no termination hook davit's own, and takes it away when no longer allowed.
 func (k *Keeper) tendHook(g *model.GroupFacts) {
-	own, allowed := k.State.Group(g.Name), k.Settings.Manage.Allows(g).Hook
+	own, allowed := k.State.Group(g.Name), k.Allows(g).Hook
 	present := slices.Contains(g.TerminationHooks, model.HookName)
 	switch {
 	case allowed && present:

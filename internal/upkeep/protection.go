@@ -14,7 +14,7 @@ import (
 // tendProtection, where davit may protect instances, keeps the busy ones protected and withdraws unfilled demand. It
 // lifts its own protection from the others, once AWS has no reason to scale in.
 func (k *Keeper) tendProtection(g *model.GroupFacts) {
-	own, capacity, allowed := k.State.Group(g.Name), k.CapacityOf(g), k.Settings.Manage.Allows(g).Protect
+	own, capacity, allowed := k.State.Group(g.Name), k.CapacityOf(g), k.Allows(g).Protect
 	if !allowed && len(own.Protected) == 0 {
 		return
 	}

@@ -36,7 +36,7 @@ func (k *Keeper) tendRebalance(g *model.GroupFacts) {
 		return
 	}
 	for _, change := range []time.Time{own.SuspendedAt, own.LastAdd, own.LastDelete} {
-		if k.Settings.Manage.Allows(g).Rebalance && k.Now().Sub(change) < calmTime {
+		if k.Allows(g).Rebalance && k.Now().Sub(change) < calmTime {
 			return
 		}
 	}
