@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/davit-autoscaler/davit/internal/fit"
 	"github.com/davit-autoscaler/davit/internal/model"
 )
 
@@ -46,7 +47,7 @@ func (l *Launcher) noteUnused(snap *model.Snapshot, slot *model.Slot, node *mode
 	}
 	for _, pod := range snap.Cluster.Pending {
 		if !pod.Refused.IsZero() && !pod.Created.After(slot.Opened) {
-			l.noteFruitless(slot, pod.Class.Key)
+			l.noteFruitless(slot, node, pod)
 		}
 	}
 }
@@ -66,7 +67,7 @@ func (l *Launcher) noteMisfits(plan *model.Plan) (found bool) {
 		}
 		for _, pod := range podsLaunchedFor(plan, slot.Group, slot.Zone) {
 			if pod.Role == model.RoleWorkload && pod.Node == "" && !pod.Created.After(slot.Opened) {
-				found = l.noteFruitless(slot, pod.Class.Key) || found
+				found = l.noteFruitless(slot, node, pod) || found
 			}
 		}
 	}
@@ -85,17 +86,29 @@ func podsLaunchedFor(plan *model.Plan, group model.GroupName, zone model.Zone) (
 }
 
 // noteFruitless records that the slot did not help a class that it was booked for, and reports whether that is news.
-func (l *Launcher) noteFruitless(slot *model.Slot, class model.ClassKey) bool {
-	g := l.Inventory.Group(slot.Group)
+func (l *Launcher) noteFruitless(slot *model.Slot, node *model.Node, pod *model.Pod) bool {
+	g, class := l.Inventory.Group(slot.Group), pod.Class.Key
 	if g == nil || !slices.ContainsFunc(slot.Booked, func(b model.Booking) bool { return b.Class == class }) {
 		return false
 	}
 
 	record := model.Fruitless{Class: class, Group: slot.Group, Zone: slot.Zone, Template: g.Template.ID}
-	if slices.Contains(l.State.Fruitless, record) {
+	if slices.Contains(l.State.Fruitless, record) || l.waitsOnOthers(pod, node) {
 		return false
 	}
 	l.State.Fruitless = append(l.State.Fruitless, record)
 	l.Outdated = true
 	return true
+}
+
+// waitsOnOthers reports whether the node suits the pod, and only where other pods are may keep it off, as when a zone
+// of its spread is sold out. That passes, and says nothing of the offering.
+func (l *Launcher) waitsOnOthers(pod *model.Pod, node *model.Node) bool {
+	if affinity := pod.Class.Affinity; len(pod.Class.Spread) == 0 && (affinity == nil || (affinity.PodAffinity == nil && affinity.PodAntiAffinity == nil)) {
+		return false
+	}
+	alone := fit.New(fit.Input{Nodes: []*model.Node{node}, Pending: []*model.Pod{pod}, Surroundings: l.Snapshot.Cluster.Surroundings})
+	return !slices.ContainsFunc(alone.Why(alone.KindOf(pod), alone.Node(node.Name)), func(r model.Reason) bool {
+		return r.Code != fit.CodeSpread && r.Code != fit.CodeAffinity && r.Code != fit.CodeAntiAffinity
+	})
 }

@@ -154,7 +154,13 @@ func (l *Launcher) settle(o *order, call []*model.Slot, reply aws.Launched) {
 		return
 	}
 	before := l.CapacityOf(g)
+	delivered := 0
 	for _, instance := range reply.Instances {
+		// The reply names each instance's type and not its weight.
+		if i := slices.IndexFunc(g.Choices, func(c model.TypeChoice) bool { return c.Type == instance.Type }); i >= 0 {
+			instance.Weight = g.Choices[i].Weight
+		}
+		delivered += instance.Weight
 		if slices.ContainsFunc(l.State.Slots, func(s *model.Slot) bool { return s.Instance == instance.ID }) {
 			continue
 		}
@@ -171,10 +177,6 @@ func (l *Launcher) settle(o *order, call []*model.Slot, reply aws.Launched) {
 		l.Wrote(o.Group, max(before.Base, live+l.State.Group(o.Group).Unfilled+units(l.awaited(o.Group))))
 	}
 	open := unbound(call)
-	delivered := 0
-	for _, instance := range reply.Instances {
-		delivered += max(instance.Weight, 1)
-	}
 	if len(open) == 0 || delivered >= call[0].Requested {
 		return
 	}

@@ -13,9 +13,10 @@ import (
 )
 
 var (
-	first  = flag.Uint64("first", 1, "the first seed")
-	seeds  = flag.Uint64("seeds", 20, "how many seeds to run")
-	reduce = flag.Bool("reduce", false, "cut each failing seed down, and print its scenario and history")
+	first   = flag.Uint64("first", 1, "the first seed")
+	seeds   = flag.Uint64("seeds", 20, "how many seeds to run")
+	history = flag.Bool("history", false, "print the scenario and history of each failing seed as it is")
+	reduce  = flag.Bool("reduce", false, "cut each failing seed down, and print its scenario and history")
 )
 
 func TestSeeds(t *testing.T) {
@@ -29,8 +30,10 @@ func TestSeeds(t *testing.T) {
 				return
 			}
 			if *reduce {
-				var lines []string
 				c = c.Reduce()
+			}
+			if *reduce || *history {
+				var lines []string
 				err = c.Play(sim.History(&lines))
 				t.Logf("\n%s\n%s", c.YAML(), strings.Join(lines, "\n"))
 			}

@@ -76,6 +76,12 @@ func (j *Judge) servingZone(g cloud.Group, p cluster.Pod) (string, bool) {
 		g.Max-g.Desired < max(1, worstCase) || worstCase > j.Settings.ScaleUp.MaxSurplus {
 		return "", false
 	}
+	// With no Node to prove it, a group whose own instances never join cannot be told from another cluster's.
+	joined := func(in cloud.Instance) bool { return in.State.Live() && j.Cluster.Node(in.DNSName) != nil }
+	stranger := func(in cloud.Instance) bool { return in.State.Live() && !in.Joins && in.LaunchedBy != cloud.CauseCall }
+	if slices.ContainsFunc(g.Instances, stranger) && !slices.ContainsFunc(g.Instances, joined) {
+		return "", false
+	}
 	for _, zone := range g.Spec.Zones {
 		coming := j.Cloud.Preview(g.Spec.Name, zone)
 		tight := func(node *corev1.Node) bool { return !j.admits(withMargin(node), p) }
