@@ -77,7 +77,7 @@ func checkSeats(t failer, s *model.Snapshot, settings *model.Settings, p *model.
 	for i := range planned {
 		for _, pod := range planned[i].Pods {
 			if pod.Node != "" {
-				c.Remove(c.Node(pod.Node))
+				grow.Evacuate(c, c.Node(pod.Node))
 			}
 			nodeOf[pod] = func() *fit.Node {
 				if added[i] == nil {

@@ -57,11 +57,20 @@ func NeedsSeat(pod *model.Pod) bool {
 	return !pod.Terminating() || kind != "" && kind != "ReplicaSet" && kind != "ReplicationController"
 }
 
-// vacate takes nodes out of the cluster, and returns the pods that need room elsewhere. A bare pod never comes back.
+// Evacuate closes a node and takes its pods off it. That is how the scheduler sees a node whose pods have just been
+// evicted: until the Node is deleted it still counts for a spread, as a zone or a node that has none of them.
+func Evacuate(cluster *fit.Cluster, n *fit.Node) {
+	cluster.Close(n)
+	for _, pod := range n.Pods() {
+		cluster.Unplace(pod, n)
+	}
+}
+
+// vacate evacuates nodes, and returns the pods that need room elsewhere. A bare pod never comes back.
 func (p *Planner) vacate(nodes ...*fit.Node) []*model.Pod {
 	var pods []*model.Pod
 	for _, n := range nodes {
-		p.cluster.Remove(n)
+		Evacuate(p.cluster, n)
 		for _, pod := range n.Model.Pods {
 			if p.movable(pod) && pod.Owner != "" && NeedsSeat(pod) {
 				pods = append(pods, pod)
