@@ -34,6 +34,8 @@ extraVolumeMounts: []
 # Keep both names, and the namespace, the same as Cluster Autoscaler's: the shared Lease keeps the two from acting together.
 leaseName: cluster-autoscaler
 statusConfigMapName: cluster-autoscaler-status
+# Install even though a Cluster Autoscaler runs in another namespace, because it manages other groups.
+allowOtherAutoscalers: false
 
 serviceAccount:
   create: true

@@ -37,6 +37,9 @@ func typesIn(groups []*model.GroupFacts) []model.InstanceType {
 }
 
 func (p *pass) types(names []model.InstanceType) map[model.InstanceType]*model.TypeFacts {
+	if p.settings.Discovery.StaticInstanceList {
+		return nil
+	}
 	return p.known.types.getAll(p, names, typesPerPage, fixedLife, func(names []model.InstanceType) (map[model.InstanceType]*model.TypeFacts, error) {
 		found := map[model.InstanceType]*model.TypeFacts{}
 		return found, eachPage(ActionTypes, func(token *string) (*string, error) {

@@ -105,10 +105,39 @@ func TestPlainManifestsRunWithTheirOwnRights(t *testing.T) {
 	x.missesNoRight()
 }
 
-func TestChartsOtherOptions(t *testing.T) {
+func needHelm(t *testing.T) {
 	if _, err := exec.LookPath("helm"); err != nil {
 		t.Skip("helm is not on PATH, so only the chart's default rendering, deploy/davit.yaml, is tested")
 	}
+}
+
+func TestChartInstallsOnlyWhereItSharesTheLease(t *testing.T) {
+	needHelm(t)
+	x := newTrial(t, cloud.RoleCA)
+	labels := map[string]string{"app": "ca"}
+	_, err := x.Client.AppsV1().Deployments(metav1.NamespaceDefault).Create(x.Context(), &appsv1.Deployment{
+		ObjectMeta: metav1.ObjectMeta{Name: "ca"},
+		Spec: appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: corev1.PodTemplateSpec{
+			ObjectMeta: metav1.ObjectMeta{Labels: labels},
+			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "ca", Image: "mirror", Command: []string{"./cluster-autoscaler"}}}},
+		}},
+	}, metav1.CreateOptions{})
+	x.must(err)
+	install := func(namespace string) (string, error) {
+		helm := exec.CommandContext(x.Context(), "helm", "install", "davit", "../../deploy/chart", "--kubeconfig="+x.AdminKubeconfig,
+			"--namespace="+namespace, "--set=image=davit,clusterName=prod")
+		helm.Env = []string{"HOME=" + x.Dir}
+		output, err := helm.CombinedOutput()
+		return string(output), err
+	}
+	output, err := install(metav1.NamespaceSystem)
+	x.must(expect(err != nil && containsAll(output, "default/ca runs Cluster Autoscaler"), "in another namespace: %v\n%s", err, output))
+	output, err = install(metav1.NamespaceDefault)
+	x.must(expect(err == nil, "in the same namespace: %v\n%s", err, output))
+}
+
+func TestChartsOtherOptions(t *testing.T) {
+	needHelm(t)
 	x := newTrial(t, cloud.RoleFull)
 	render := func(args ...string) []byte {
 		args = append([]string{"template", "davit", "../../deploy/chart", "--namespace=kube-system", "--kube-version=1.30.0"}, args...)

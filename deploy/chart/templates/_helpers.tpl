@@ -50,3 +50,17 @@ labels:
 {{- end }}
 {{- concat $args $v.extraArgs | toYaml }}
 {{- end }}
+
+{{/* A Lease keeps two autoscalers apart only within one namespace. Without a cluster, lookup finds nothing. */}}
+{{- define "davit.refuseRival" -}}
+{{- if not (or .Values.dryRun .Values.allowOtherAutoscalers) }}
+{{- range $other := (lookup "apps/v1" "Deployment" "" "").items }}
+  {{- range $other.spec.template.spec.containers }}
+    {{- $program := print .image " " (first (.command | default (list ""))) }}
+    {{- if and (contains "cluster-autoscaler" $program) $other.spec.replicas (ne $other.metadata.namespace $.Release.Namespace) }}
+      {{- fail (printf "Deployment %s/%s runs Cluster Autoscaler, and would act beside davit; install davit in that namespace, scale that Deployment to 0, or set dryRun or allowOtherAutoscalers" $other.metadata.namespace $other.metadata.name) }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- end }}
+{{- end }}

@@ -1,3 +1,4 @@
+{{- include "davit.refuseRival" . -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
