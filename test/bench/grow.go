@@ -73,7 +73,10 @@ func burst(ctx context.Context, r *run) error {
 	}
 	first, _, err := r.serve(ctx, services...)
 	if launched := r.Launched(); len(launched) > 0 {
-		r.recorder(err)("first pod to last launch", launched[len(launched)-1].LaunchedAt.Sub(first).Seconds(), "s", 5.5)
+		last, pods := launched[len(launched)-1].LaunchedAt, r.Pods()
+		r.recorder(err)("first pod to last launch", last.Sub(first).Seconds(), "s", 5.5)
+		// The rest of the time is the control plane's, and the same for every peer.
+		r.recorder(err)("last pod to last launch", last.Sub(pods[len(pods)-1].Created).Seconds(), "s", 0)
 	}
 	return errors.Join(err, r.checkLaunches(len(pools)*divideUp(r.scaled(50), podsPerNode)))
 }

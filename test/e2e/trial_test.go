@@ -4,6 +4,7 @@
 package e2e
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -128,6 +129,10 @@ func (x *trial) review() {
 		story = append(story, x.logLines(x.pool)...)
 	}
 	x.Log(strings.Join(story[:min(len(story), 30)], "\n"))
+	if live := x.Live(x.groups...); peer == "" && len(live) > 0 {
+		why, _, err := x.Command(context.Background(), x.command("explain", "node/"+live[len(live)-1].DNSName))
+		x.Log(why, err)
+	}
 }
 
 // command describes the binary under test with exactly these arguments.
