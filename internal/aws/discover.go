@@ -113,7 +113,7 @@ func (c *Client) Discover(ctx context.Context, hints Hints) (*model.Inventory, e
 // reads the launches that have failed since failuresSince, unless that is zero.
 func (c *Client) Refresh(ctx context.Context, names []model.GroupName, failuresSince time.Time) ([]*model.GroupFacts, error) {
 	p := c.begin(ctx)
-	p.thrifty.Store(true)
+	p.hurried = true
 	groups := listing{}
 	if err := p.listByName(names, groups); err != nil {
 		return nil, err

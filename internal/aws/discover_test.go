@@ -188,6 +188,17 @@ func TestThrottledTemplateIsUnreadOnlyUntilKnown(t *testing.T) {
 	a.equal("throttled later", a.group("g").Template.Bootstrap.ClusterName, "prod")
 }
 
+func TestCloseReadDoesNotWaitForAServiceThatIsDown(t *testing.T) {
+	a := open(t, cloud.Config{}, cloud.GroupSpec{Name: "g", Max: 3, Size: 1, Managed: true})
+	a.ok(a.cloud.AddFault(cloud.Fault{Kind: cloud.Timeout, Action: "DescribeNodegroup"}))
+	a.equal("described", a.group("g").Nodegroup.Described, false)
+	a.clock.Step(20 * time.Minute)
+	a.calls()
+	_, err := a.Refresh(t.Context(), []model.GroupName{a.asg("g")}, a.clock.Now())
+	a.ok(err)
+	a.equal("calls", a.calls(), map[string]int{"DescribeAutoScalingGroups": 1})
+}
+
 func TestDeniedReadIsLeftAloneAndThenRecovers(t *testing.T) {
 	a := open(t, cloud.Config{Role: cloud.Role{Deny: []string{"DescribeLifecycleHooks"}}},
 		cloud.GroupSpec{Name: "a", Max: 3}, cloud.GroupSpec{Name: "b", Max: 3})

@@ -23,7 +23,9 @@ type pass struct {
 	*Client
 	ctx context.Context
 	now time.Time
-	// thrifty is set while old answers must do: on a close read, and once AWS has throttled this round.
+	// hurried is set on a close read, which a launch may be waiting for. It asks only what has never been asked.
+	hurried bool
+	// thrifty is set once AWS has throttled this round. Old values then have to do.
 	thrifty atomic.Bool
 }
 
@@ -111,7 +113,7 @@ func (m *memo[K, V]) look(p *pass, key K, stamp uint64) (a answer[V], current bo
 	}
 	a.used = p.now
 	m.answers[key] = a
-	return a, (a.err == nil && p.thrifty.Load()) || (p.now.Before(a.due) && a.stamp == stamp)
+	return a, p.hurried || (a.err == nil && p.thrifty.Load()) || (p.now.Before(a.due) && a.stamp == stamp)
 }
 
 // settle stores a fresh answer. A passing failure leaves the last good value in place.
