@@ -4,6 +4,7 @@ package controller
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"k8s.io/utils/clock"
@@ -47,8 +48,9 @@ type Parts struct {
 
 // Controller runs davit.
 type Controller struct {
-	parts   Parts
-	stepped time.Time
+	parts Parts
+	// stepped is when Step last ran, and due when it asked to run again.
+	stepped, due time.Time
 	*term
 }
 
@@ -85,15 +87,19 @@ func (c *Controller) begin() {
 	}
 }
 
+// maxLateness is far more than a busy machine delays a step.
+const maxLateness = 20 * time.Second
+
 // Step does whatever is due, without blocking, and returns when it next wants to run. Call it sooner if the store has
 // changed or a task's completion is waiting.
 func (c *Controller) Step() (next time.Time) {
-	// After the clock has gone back, old reads would pass for fresh ones.
+	// If the clock has jumped, or the process has been suspended, no wait in flight has lasted as long as it seems.
 	now := c.parts.Clock.Now()
-	if c.term != nil && (c.Superseded() || now.Before(c.stepped)) {
+	if c.term != nil && (c.Superseded() || now.Before(c.stepped) || now.Sub(c.due) > maxLateness) {
 		c.Close()
 	}
 	c.stepped = now
+	defer func() { c.due = slices.MaxFunc([]time.Time{next, c.parts.Clock.Now()}, time.Time.Compare) }()
 	if c.term == nil {
 		c.begin()
 	}

@@ -33,6 +33,8 @@ type drain struct {
 	// expected holds the pods that the plan found room for.
 	expected map[model.PodUID]bool
 	occupied bool
+	// seenStopping holds when each deleted pod was first seen so.
+	seenStopping map[model.PodUID]time.Time
 	// warned is set once a pod has been told that it will stop with its node.
 	warned bool
 
@@ -53,7 +55,7 @@ var nodeGone = &halt{}
 
 func (d *Drainer) begin(node *model.Node, removal model.Removal, started time.Time, resumed bool) {
 	run := &drain{Drainer: d, Removal: removal, node: node, started: started, resumed: resumed, marking: !resumed,
-		expected: map[model.PodUID]bool{}}
+		expected: map[model.PodUID]bool{}, seenStopping: map[model.PodUID]time.Time{}}
 	for _, pod := range node.Pods {
 		run.expected[pod.UID] = true
 	}

@@ -56,7 +56,7 @@ func (d *drain) workloads() ([]*model.Pod, *halt) {
 		return nil, stop
 	}
 	pods = slices.DeleteFunc(pods, func(p *model.Pod) bool {
-		return p.Role != model.RoleWorkload || p.Overdue(d.Now())
+		return p.Role != model.RoleWorkload || d.overdue(p)
 	})
 	for _, pod := range pods {
 		if !d.Cause.Voluntary() || pod.Terminating() || d.expendable(pod) {
@@ -70,6 +70,19 @@ func (d *drain) workloads() ([]*model.Pod, *halt) {
 		}
 	}
 	return pods, d.stopped()
+}
+
+// overdue reports whether a pod has outstayed its grace. Its deadline is by the API server's clock, so the grace must also
+// have passed by davit's own.
+func (d *drain) overdue(pod *model.Pod) bool {
+	if !pod.Terminating() {
+		return false
+	}
+	since, seen := d.seenStopping[pod.UID]
+	if !seen {
+		since, d.seenStopping[pod.UID] = d.Now(), d.Now()
+	}
+	return pod.Overdue(d.Now()) && (d.dead() || d.Now().Sub(since) >= pod.Grace)
 }
 
 func (d *drain) expendable(pod *model.Pod) bool {
@@ -206,7 +219,7 @@ func (d *drain) find(pod *model.Pod) *model.Pod {
 func (d *drain) stopping(pods []*model.Pod) bool {
 	return slices.ContainsFunc(pods, func(p *model.Pod) bool {
 		now := d.find(p)
-		return now != nil && now.Terminating() && !now.Overdue(d.Now())
+		return now != nil && now.Terminating() && !d.overdue(now)
 	})
 }
 

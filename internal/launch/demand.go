@@ -20,6 +20,9 @@ const (
 // Reconcile matches slots to what AWS has delivered. It runs before each snapshot, so that no node counts twice.
 func (l *Launcher) Reconcile(cluster *model.Cluster) {
 	for _, g := range l.Inventory.Groups {
+		if l.State.LaunchKeepsDesired {
+			l.giveUpDirect(g.Name)
+		}
 		if l.sending[g.Name] > 0 {
 			continue
 		}

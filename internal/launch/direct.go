@@ -34,7 +34,7 @@ func (l *Launcher) launchDirect(f *task.Flow, o *order) {
 		f.Sleep(time.Second)
 		return
 	}
-	from := l.CapacityOf(g).Live
+	from, desired := l.CapacityOf(g).Live, l.CapacityOf(g).Desired
 	failed := map[model.Zone]bool{}
 	for {
 		call := l.nextCall(o, failed)
@@ -44,7 +44,7 @@ func (l *Launcher) launchDirect(f *task.Flow, o *order) {
 		// The hash keeps the token unique even if the state, and with it the slot counter, is lost.
 		token := fmt.Sprintf("davit-%x", sha256.Sum256(fmt.Appendf(nil, "%s %d %d", g.ARN, l.Now().UnixNano(), call[0].ID)))[:46]
 		for _, slot := range call {
-			slot.Token, slot.Requested = token, units(call)
+			slot.Token, slot.Requested, slot.DesiredBefore = token, units(call), desired
 		}
 		if l.Commit(f) != nil || !l.send(f, o, call) {
 			break

@@ -62,6 +62,8 @@ func (l *Launcher) Start(plan *model.Plan) {
 					f.Sleep(time.Second)
 				}
 				l.drop(o.slots)
+			} else if o.Direct && l.State.LaunchKeepsDesired {
+				l.drop(o.slots)
 			} else if o.Direct {
 				l.launchDirect(f, o)
 			} else {

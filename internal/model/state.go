@@ -41,6 +41,8 @@ type State struct {
 	// Surplus holds the instances that came with no pods in mind, and when.
 	Surplus    map[InstanceID]time.Time `json:"surplus,omitempty"`
 	LastRepair time.Time                `json:"lastRepair,omitzero"`
+	// LaunchKeepsDesired is set, for good, once LaunchInstances has been seen to leave desired capacity alone.
+	LaunchKeepsDesired bool `json:"launchKeepsDesired,omitempty"`
 	// NoNominations is set while RBAC forbids davit to update pods/status.
 	NoNominations bool `json:"noNominations,omitempty"`
 	// Baseline is that of the last replacement by cheaper nodes, unless it was dropped before any drain.
@@ -132,6 +134,8 @@ type Slot struct {
 	Token string `json:"token,omitempty"`
 	// Requested is the capacity that the token's call asks for; a replay must ask for the same.
 	Requested int `json:"requested,omitempty"`
+	// DesiredBefore is the group's desired capacity when the token's call was recorded.
+	DesiredBefore int `json:"desiredBefore,omitempty"`
 	// Counted is set once a read has shown that desired capacity covers the token's instance.
 	Counted bool `json:"counted,omitempty"`
 	// Instance is empty until AWS has named one. It may be named before any read lists it.

@@ -17,7 +17,10 @@ const (
 
 // judge has every promise checked from now on.
 func (w *World) judge() Hooks {
-	j := promise.New(promise.World{Clock: w.clock, Cloud: w.Cloud, Cluster: w.Cluster, Settings: &w.Options.Settings})
+	j := promise.New(promise.World{
+		Clock: w.clock, Cloud: w.Cloud, Cluster: w.Cluster, Settings: &w.Options.Settings,
+		LaunchKeepsDesired: w.scenario.Behaviour.LaunchKeepsDesired,
+	})
 	w.promises = j
 	return Hooks{
 		Started: j.Restarted, Observer: j,

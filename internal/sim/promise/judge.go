@@ -49,6 +49,8 @@ type World struct {
 	Cloud    *cloud.Cloud
 	Cluster  *cluster.Cluster
 	Settings *model.Settings
+	// LaunchKeepsDesired is the model's switch of that name.
+	LaunchKeepsDesired bool
 }
 
 // Judge watches one run. It is a controller.Observer, and its other methods take the models' callbacks.
@@ -61,6 +63,10 @@ type Judge struct {
 	decremented map[string]bool
 	// evicted counts, by workload, the pods that davit evicted and whose successors do not run yet.
 	evicted map[string]int
+
+	// If LaunchInstances leaves desired capacity alone, davit can learn so only from a call, and must be alive and able to
+	// reach AWS just afterwards. That lies outside P2. launchedUnaware is set from such a call until davit has made it good.
+	launchedUnaware, aware bool
 
 	orders    map[string]*order
 	purchases map[model.PodUID]purchase
@@ -129,6 +135,11 @@ func (j *Judge) CloudCalled(call cloud.Call) {
 		return
 	}
 	j.last.write = sighting{call.Time, call.Action + " on " + call.Group}
+	if call.Action == "LaunchInstances" && j.LaunchKeepsDesired {
+		j.launchedUnaware = !j.aware
+	} else if call.Action == "SetDesiredCapacity" && j.aware && !slices.ContainsFunc(j.Cloud.Groups(), overfull) {
+		j.launchedUnaware = false
+	}
 	switch call.Action {
 	case "LaunchInstances", "SetDesiredCapacity":
 		j.checkLaunch(group, call)
@@ -139,6 +150,16 @@ func (j *Judge) CloudCalled(call cloud.Call) {
 			j.report(AlwaysDrained, "%s on the hook %s, which is not davit's", call.Action, call.Hook)
 		}
 	}
+}
+
+func overfull(g cloud.Group) bool {
+	live := 0
+	for _, in := range g.Instances {
+		if in.State.Live() {
+			live += in.Weight
+		}
+	}
+	return live > g.Desired
 }
 
 // ClusterChanged takes an event of the cluster model.
@@ -176,6 +197,7 @@ func (j *Judge) ClusterCalled(call cluster.Call) {
 // Planned implements controller.Observer.
 func (j *Judge) Planned(snapshot *model.Snapshot, plan *model.Plan, _ time.Duration) {
 	j.plan, j.plannedAt = plan, j.Clock.Now()
+	j.aware = snapshot.State.LaunchKeepsDesired
 	j.takeOrders(plan)
 	j.checkReasons(snapshot, plan)
 }

@@ -28,6 +28,9 @@ func (j *Judge) checkVictim(in cloud.Instance) {
 	if !in.Provoked || in.EndedBy == cloud.CauseCall {
 		return
 	}
+	if in.EndedBy == cloud.CauseDesired && j.launchedUnaware {
+		return
+	}
 	for _, p := range j.Cluster.PodsOn(in.DNSName) {
 		if movable(p) && p.Serving() {
 			j.report(AlwaysDrained, "davit's write made AWS end %s of %s (%s) while it ran %s", in.ID, in.Group, in.EndedBy, p.Object.Name)
@@ -38,7 +41,7 @@ func (j *Judge) checkVictim(in cloud.Instance) {
 
 func (j *Judge) checkKill(e cluster.Event) {
 	in := j.instances[e.Node]
-	if !in.Provoked || !movable(e.Pod) {
+	if !in.Provoked || !movable(e.Pod) || in.EndedBy == cloud.CauseDesired && j.launchedUnaware {
 		return
 	}
 	j.report(AlwaysDrained, "%s died with %s of %s, which davit had ended (%s)", e.Pod.Object.Name, in.ID, in.Group, in.EndedBy)
@@ -61,7 +64,8 @@ func (j *Judge) checkEviction(e cluster.Event) {
 	}
 	replicas, down := 1, 1
 	for _, other := range j.Cluster.Pods(p.Workload) {
-		if other.Object.UID == p.Object.UID {
+		// A Deployment's deleted pod has a successor, or is no longer wanted.
+		if other.Object.UID == p.Object.UID || p.Kind == cluster.Deployment && other.Object.DeletionTimestamp != nil {
 			continue
 		}
 		if replicas++; !other.Serving() {
