@@ -7,7 +7,7 @@ HELM ?= helm
 RELEASE_BIN := $(CURDIR)/.cache/release
 builds = $(foreach platform,$(1),$(platform)=$(RELEASE_BIN)/$(platform)/davit)
 # The plain manifests are the chart with the values that a user has to fill in spelt in capitals.
-RENDER := $(HELM) template davit deploy/chart --namespace kube-system --kube-version 1.30.0 --values deploy/manifest-values.yaml
+RENDER := $(HELM) template davit deploy/chart --namespace kube-system --values deploy/manifest-values.yaml
 
 .PHONY: dist image push manifests chart-check release-binaries
 

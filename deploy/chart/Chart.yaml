@@ -3,4 +3,3 @@ name: davit
 description: A node autoscaler for Kubernetes on AWS
 type: application
 version: 0.1.0
-kubeVersion: ">=1.30.0-0"

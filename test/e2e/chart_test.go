@@ -140,7 +140,7 @@ func TestChartsOtherOptions(t *testing.T) {
 	needHelm(t)
 	x := newTrial(t, cloud.RoleFull)
 	render := func(args ...string) []byte {
-		args = append([]string{"template", "davit", "../../deploy/chart", "--namespace=kube-system", "--kube-version=1.30.0"}, args...)
+		args = append([]string{"template", "davit", "../../deploy/chart", "--namespace=kube-system"}, args...)
 		manifests, err := exec.CommandContext(t.Context(), "helm", args...).Output()
 		x.must(err)
 		return manifests
