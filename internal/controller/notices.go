@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/davit-autoscaler/davit/internal/ledger"
@@ -49,7 +50,7 @@ func (c *Controller) accept(f *task.Flow, notices []model.Notice) bool {
 	var ours []model.Notice
 	for _, notice := range notices {
 		i := slices.IndexFunc(c.Snapshot.Nodes, func(n *model.Node) bool { return n.Instance == notice.Instance && n.Group != "" })
-		if i >= 0 && c.State.Endings[notice.Instance] == nil {
+		if i >= 0 && c.State.Endings[notice.Instance] == nil && !outlived(notice, c.Snapshot.Nodes[i]) {
 			groups, ours = append(groups, c.Snapshot.Nodes[i].Group), append(ours, notice)
 		}
 	}
@@ -66,6 +67,16 @@ func (c *Controller) accept(f *task.Flow, notices []model.Notice) bool {
 	}
 	c.Urgent = true
 	return c.Commit(f) == nil
+}
+
+// outlived reports whether the node has become Ready since the stop or interruption that a late message tells of, as an
+// instance from a warm pool has.
+func outlived(notice model.Notice, node *model.Node) bool {
+	warning := 2 * time.Minute
+	if strings.HasPrefix(notice.Text, "EC2 instance stop") {
+		warning = 0
+	}
+	return notice.Cause == model.CauseInterrupted && node.Ready && !notice.At.IsZero() && node.ReadyChanged.Sub(notice.At) > warning
 }
 
 // forgetNotices drops the notices of instances that are gone.

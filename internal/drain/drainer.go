@@ -50,7 +50,7 @@ func New(l *ledger.Ledger) *Drainer {
 	return &Drainer{
 		Ledger: l, active: map[model.NodeName]*drain{}, finished: map[model.InstanceID]bool{},
 		released: map[model.InstanceID]time.Time{}, unreported: map[model.InstanceID]model.Event{},
-		pace: pace{evicted: map[model.PodUID]time.Time{}},
+		pace: pace{evicted: map[model.PodUID]time.Time{}, disturbed: map[model.WorkloadKey]*episode{}},
 	}
 }
 

@@ -194,15 +194,12 @@ func (d *drain) evict(pod *model.Pod, maxGrace time.Duration) error {
 	if maxGrace > 0 && pod.Grace > maxGrace {
 		grace = maxGrace
 	}
-	// Counted before the call, since other drains ask the pace while this one waits for the reply.
-	d.pace.evicted[pod.UID] = d.Now()
+	d.pace.evicting(d.Store.Cluster(), pod, d.Now())
 	err := d.f.Call(func(ctx context.Context) error { return d.Kube.Evict(ctx, pod, grace) })
-	if err != nil {
-		delete(d.pace.evicted, pod.UID)
-		return err
+	if d.pace.settle(pod, err == nil, d.Now()); err == nil {
+		d.report(model.Evicted, d.Reason, pod)
 	}
-	d.report(model.Evicted, d.Reason, pod)
-	return nil
+	return err
 }
 
 // find is the pod as the watch has it now; nil if it is gone.

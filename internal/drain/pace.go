@@ -16,9 +16,19 @@ const startTime = 10 * time.Minute
 type pace struct {
 	// evicted holds the pods whose eviction the watch may not show yet.
 	evicted map[model.PodUID]time.Time
+	// disturbed holds the workloads that davit has lately evicted from.
+	disturbed map[model.WorkloadKey]*episode
 	// byOwner indexes the pods of the cluster view in indexed.
 	indexed *model.Cluster
 	byOwner map[model.WorkloadKey][]*model.Pod
+}
+
+// episode is a run of evictions from one workload.
+type episode struct {
+	last time.Time
+	// broken holds the replicas that were broken before it. A later one counts as starting whatever its timestamp, which
+	// is by another clock.
+	broken map[model.PodUID]bool
 }
 
 // census is a workload's replicas by state.
@@ -41,7 +51,7 @@ func (p *pace) count(cluster *model.Cluster, owner model.WorkloadKey, now time.T
 			c.leaving++
 		case pod.Ready:
 			c.ready++
-		case now.Sub(pod.Created) < startTime:
+		case now.Sub(pod.Created) < startTime || (p.disturbed[owner] != nil && !p.disturbed[owner].broken[pod.UID]):
 			c.starting++
 		default:
 			c.broken++
@@ -80,6 +90,27 @@ func (p *pace) allows(cluster *model.Cluster, pod *model.Pod, now time.Time) boo
 	return whole-c.ready < max(whole/4, 1)
 }
 
+// evicting notes an eviction before its call, since other drains ask the pace while this one waits for the reply.
+func (p *pace) evicting(cluster *model.Cluster, pod *model.Pod, now time.Time) {
+	p.evicted[pod.UID] = now
+	if pod.Role == model.RoleWorkload && pod.Owner != "" && p.disturbed[pod.Owner] == nil {
+		broken := map[model.PodUID]bool{}
+		for _, other := range podsOf(cluster, pod.Owner) {
+			broken[other.UID] = !other.Ready && now.Sub(other.Created) >= startTime
+		}
+		p.disturbed[pod.Owner] = &episode{last: now, broken: broken}
+	}
+}
+
+// settle notes an eviction's outcome.
+func (p *pace) settle(pod *model.Pod, evicted bool, now time.Time) {
+	if !evicted {
+		delete(p.evicted, pod.UID)
+	} else if e := p.disturbed[pod.Owner]; e != nil {
+		e.last = now
+	}
+}
+
 // recovering reports whether one of the pods' workloads has a replica on its way in or out, so that waiting may help.
 func (p *pace) recovering(cluster *model.Cluster, pods []*model.Pod, now time.Time) bool {
 	return slices.ContainsFunc(pods, func(pod *model.Pod) bool {
@@ -94,5 +125,6 @@ func (p *pace) recovering(cluster *model.Cluster, pods []*model.Pod, now time.Ti
 // forget drops the evictions that any working watch has shown by now.
 func (p *pace) forget(now time.Time) {
 	maps.DeleteFunc(p.evicted, func(_ model.PodUID, at time.Time) bool { return now.Sub(at) > time.Minute })
+	maps.DeleteFunc(p.disturbed, func(_ model.WorkloadKey, e *episode) bool { return now.Sub(e.last) > startTime })
 	p.indexed, p.byOwner = nil, nil
 }

@@ -2,7 +2,9 @@ package launch
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/davit-autoscaler/davit/internal/model"
 )
@@ -18,7 +20,7 @@ func (l *Launcher) claimArrivals(g *model.GroupFacts, cluster *model.Cluster) {
 		claimed[slot.Instance] = true
 	}
 	if l.known[g.Name] == nil {
-		l.known[g.Name] = l.predecessors(g, cluster, open)
+		l.known[g.Name] = l.predecessors(g, cluster, claimed)
 	}
 	var arrivals []model.Instance
 	known := make(map[model.InstanceID]bool, len(g.Instances))
@@ -48,20 +50,33 @@ func (l *Launcher) claimArrivals(g *model.GroupFacts, cluster *model.Cluster) {
 	l.claimLate(g, arrivals)
 }
 
-// predecessors is the members that were there before the open slots, for a process that has just started.
-func (l *Launcher) predecessors(g *model.GroupFacts, cluster *model.Cluster, open []*model.Slot) map[model.InstanceID]bool {
+// predecessors is the members that were there before the open slots, for a process that has just started. As much of
+// an open raise as the group has filled is put down to its newest members, which needs no two clocks to agree.
+func (l *Launcher) predecessors(g *model.GroupFacts, cluster *model.Cluster, claimed map[model.InstanceID]bool) map[model.InstanceID]bool {
 	old := map[model.InstanceID]bool{}
-	if len(open) == 0 {
-		for _, instance := range g.Instances {
-			old[instance.ID] = true
-		}
+	for _, instance := range g.Instances {
+		old[instance.ID] = true
+	}
+	awaited := l.awaited(g.Name)
+	if len(awaited) == 0 || g.Desired < l.State.Group(g.Name).Written {
 		return old
 	}
+	registered := map[model.InstanceID]time.Time{}
 	for _, node := range cluster.Nodes {
-		old[node.Instance] = node.Instance != "" && node.Created.Before(open[0].Opened)
+		registered[node.Instance] = node.Created
 	}
-	for id, absence := range l.State.Absent {
-		old[id] = !absence.Since.After(open[0].Opened)
+	candidates := slices.DeleteFunc(slices.Clone(g.Instances), func(i model.Instance) bool {
+		return !i.Live() || claimed[i.ID] || l.State.Absent[i.ID] != nil || l.State.Endings[i.ID] != nil
+	})
+	slices.SortStableFunc(candidates, func(a, b model.Instance) int {
+		notYet := time.Unix(math.MaxUint32, 0)
+		return cmp.Or(registered[b.ID], notYet).Compare(cmp.Or(registered[a.ID], notYet))
+	})
+	filled := units(awaited) - max(g.Desired-l.listedCapacity(g)-l.State.Group(g.Name).Unfilled, 0)
+	for _, instance := range candidates {
+		if filled > 0 {
+			old[instance.ID], filled = false, filled-instance.Weight
+		}
 	}
 	return old
 }

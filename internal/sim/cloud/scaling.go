@@ -143,7 +143,9 @@ func (c *Cloud) holdScaleIn(g *group) {
 func (c *Cloud) asCaller(g *group, write func()) {
 	skew, surplus, wasSuspended := g.skew(), g.live()-g.Desired, g.suspended("AZRebalance")
 	write()
-	if after := g.skew(); after > 1 && !g.suspended("AZRebalance") && (after > skew || wasSuspended) {
+	// An instance ended for the group to replace leaves a gap that lasts only if its zone is sold out, which is AWS's doing.
+	replaced := surplus == 0 && g.live() < g.Desired
+	if after := g.skew(); after > 1 && !replaced && !g.suspended("AZRebalance") && (after > skew || wasSuspended) {
 		g.skewProvoked = true
 	}
 	if g.live()-g.Desired > max(surplus, 0) {
