@@ -21,11 +21,12 @@ const (
 	CodeOtherCluster model.Code = "OtherCluster"
 	CodeStrangers    model.Code = "UnknownInstances"
 	CodeAwaitingNode model.Code = "AwaitingNode"
+	CodeUnread       model.Code = "TemplateUnread"
 	CodeUnproven     model.Code = "Unproven"
 )
 
 func severityOf(code model.Code) model.Severity {
-	if code == CodeOtherCluster || code == CodeAwaitingNode {
+	if code == CodeOtherCluster || code == CodeAwaitingNode || code == CodeUnread {
 		return model.Info
 	}
 	return model.Warning
@@ -79,7 +80,7 @@ func (c *hearing) judge(g *model.GroupFacts) *verdict {
 	contrary := c.contraryEvidence(g)
 	vouched := c.userDataProves(g.Template.Bootstrap)
 	name := c.identity.name
-	v := &verdict{facts: g, contested: contrary != nil, meantForUs: slices.Concat(c.joinedTemplates(g), c.ownTemplates(g))}
+	v := &verdict{facts: g, contested: contrary != nil || g.Unread, meantForUs: slices.Concat(c.joinedTemplates(g), c.ownTemplates(g))}
 	old, undated := c.strangers(g)
 	switch {
 	case c.hasNode(g):
@@ -99,6 +100,8 @@ func (c *hearing) judge(g *model.GroupFacts) *verdict {
 			Fix("if it is another cluster's, narrow the discovery flags")
 	case c.provenBefore(g):
 		v.Ours, v.Reason = true, CodeProvenBefore.Because("a Node of this cluster has been an instance of the group")
+	case g.Unread:
+		v.Reason = CodeUnread.Because("davit leaves group %s alone until it has read its launch template, which may name another cluster", g.Name)
 	case name != "" && slices.ContainsFunc(clusterTags(g.Tags), func(t clusterTag) bool { return t.cluster == name }):
 		v.Ours, v.Reason = true, CodeTagged.Because("its tags name this cluster, %s", name)
 	case g.Named != nil:
