@@ -21,6 +21,7 @@ import (
 	"github.com/davit-autoscaler/davit/internal/flags"
 	"github.com/davit-autoscaler/davit/internal/kube"
 	"github.com/davit-autoscaler/davit/internal/kube/capacity"
+	"github.com/davit-autoscaler/davit/internal/page"
 	"github.com/davit-autoscaler/davit/internal/policy"
 	"github.com/davit-autoscaler/davit/internal/publish"
 	"github.com/davit-autoscaler/davit/internal/task"
@@ -94,6 +95,7 @@ func (p *process) run(ctx context.Context) error {
 	if err := p.probes.serve(ctx); err != nil {
 		return err
 	}
+	p.servePage(ctx)
 	if slices.Contains(o.ScaleUp.Expanders, "grpc") {
 		ranker, err := expander.New(o.ExpanderURL, o.ExpanderCert)
 		if err != nil {
@@ -121,6 +123,20 @@ func (p *process) run(ctx context.Context) error {
 		Namespace: o.Namespace, Name: o.Election.Lease, Identity: host + "_" + rand.Text()[:8], Log: p.log,
 		Duration: o.Election.Duration, RenewDeadline: o.Election.RenewDeadline, RetryPeriod: o.Election.RetryPeriod,
 	}, p.lead)
+}
+
+// servePage serves the status page. A taken port must not stop the scaling: a sidecar or, with hostNetwork, the node
+// may have had it long before davit came.
+func (p *process) servePage(ctx context.Context) {
+	if p.options.PageAddress == "" {
+		return
+	}
+	status := page.New(&p.options.Settings)
+	if _, err := listen(ctx, p.options.PageAddress, status); err != nil {
+		p.log.Warn("the status page is off: "+err.Error(), "remedy", "choose another --page-address, or an empty one")
+		return
+	}
+	p.observers = append(p.observers, status)
 }
 
 // connect reaches both edges. A standby does so too, so that it can take over at once.
