@@ -51,9 +51,13 @@ func (f *outputFormat) write(out io.Writer, v view) error {
 		}
 		return err
 	}
-	printer := terminal.NewPrinter(out, isTerminal(out) && os.Getenv("NO_COLOR") == "")
+	printer := newPrinter(out)
 	v.Print(printer)
 	return printer.Flush()
+}
+
+func newPrinter(out io.Writer) *terminal.Printer {
+	return terminal.NewPrinter(out, isTerminal(out) && os.Getenv("NO_COLOR") == "")
 }
 
 func isTerminal(out io.Writer) bool {

@@ -128,6 +128,7 @@ func (w *World) changeController(s Step) error {
 		}
 		w.Options = options
 	}
+	w.region = cmp.Or(s.ControllerRegion, w.region)
 	if s.Restart != nil {
 		w.restart(*s.Restart)
 	}

@@ -35,15 +35,12 @@ func (w *World) recorder() Hooks {
 		Log:         func(line LogLine) { r.log = append(r.log, line) },
 		ClusterCall: func(call cluster.Call) { r.kubeCalls = append(r.kubeCalls, call) },
 		ClusterEvent: func(e cluster.Event) {
-			if r.pods[podEvent{e.Kind, e.Pod.Workload}]++; moves(e.Pod) {
+			if r.pods[podEvent{e.Kind, e.Pod.Workload}]++; e.Pod.Moves() {
 				r.pods[podEvent{e.Kind, anything}]++
 			}
 		},
 	}
 }
-
-// moves reports whether the pod is one that needs another node when its own goes.
-func moves(p cluster.Pod) bool { return p.Kind != cluster.DaemonSet && p.Kind != cluster.StaticPods }
 
 // measure gives a figure about a subject.
 type measure func(w *World, subject string) (float64, error)

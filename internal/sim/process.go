@@ -74,7 +74,7 @@ func (w *World) start() error {
 // awsConfig reaches the model in memory, and retries as the SDK does but without sleeping.
 func (p *process) awsConfig() *sdk.Config {
 	return &sdk.Config{
-		Region: cmp.Or(p.world.scenario.ControllerRegion, p.world.Cloud.Region()), HTTPClient: p,
+		Region: cmp.Or(p.world.region, p.world.Cloud.Region()), HTTPClient: p,
 		Credentials: credentials.NewStaticCredentialsProvider("simulated", "simulated", ""),
 		Retryer: func() sdk.Retryer {
 			return retry.NewStandard(func(o *retry.StandardOptions) {

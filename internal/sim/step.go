@@ -55,6 +55,8 @@ type Step struct {
 	Release *bool `json:"release"`
 	// Flags is the command line of the next controller to start.
 	Flags []string `json:"flags"`
+	// ControllerRegion is the region that it is told.
+	ControllerRegion string `json:"controllerRegion"`
 	// Restart kills the controller and starts another after this long.
 	Restart *time.Duration `json:"restart"`
 	// ClockSkew sets how far the controller's clock is ahead or, if negative, behind.

@@ -191,7 +191,7 @@ func (w *World) nodeNames(ref string) (names []string, err error) {
 
 func (w *World) pods(workload string) ([]cluster.Pod, error) {
 	if workload == anything {
-		return slices.DeleteFunc(w.Cluster.Pods(), func(p cluster.Pod) bool { return !moves(p) }), nil
+		return slices.DeleteFunc(w.Cluster.Pods(), func(p cluster.Pod) bool { return !p.Moves() }), nil
 	}
 	if _, known := w.workloads[workload]; !known {
 		return nil, fmt.Errorf("there is no workload %s", workload)

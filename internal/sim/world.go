@@ -69,6 +69,8 @@ type World struct {
 	record    record
 	agenda    agenda.Agenda
 	promises  *promise.Judge
+	// region is what the next controller is told; empty for the account's.
+	region string
 	// skew is how far the controller's clock is ahead.
 	skew time.Duration
 
@@ -86,7 +88,7 @@ func New(s *Scenario, hooks ...Hooks) (*World, error) {
 	if err != nil {
 		return nil, place(s.source.At("flags"), err)
 	}
-	w := &World{Options: options, scenario: s, workloads: map[string]cluster.Workload{}}
+	w := &World{Options: options, scenario: s, region: s.ControllerRegion, workloads: map[string]cluster.Workload{}}
 	w.Began = cmp.Or(s.Start, time.Date(2027, time.January, 4, 12, 0, 0, 0, time.UTC)).UTC()
 	w.clock = clocks.NewFakePassiveClock(w.Began)
 	w.hooks = append([]Hooks{w.recorder(), w.crasher()}, hooks...)

@@ -72,6 +72,9 @@ type Pod struct {
 	Running bool
 }
 
+// Moves reports whether the pod is one that needs another node when its own goes.
+func (p Pod) Moves() bool { return p.Kind != DaemonSet && p.Kind != StaticPods }
+
 // Pending reports whether the pod waits for a node.
 func (p Pod) Pending() bool { return p.Object.Spec.NodeName == "" }
 

@@ -176,7 +176,7 @@ func (j *Judge) ClusterChanged(e cluster.Event) {
 		j.arrived()
 	}
 	// Pods that come, go or land shift the others among the nodes that were bought.
-	if e.Pod.Object != nil && movable(e.Pod) && (e.Kind == cluster.PodCreated || e.Kind == cluster.PodBound || e.Kind == cluster.PodGone) {
+	if e.Pod.Object != nil && e.Pod.Moves() && (e.Kind == cluster.PodCreated || e.Kind == cluster.PodBound || e.Kind == cluster.PodGone) {
 		j.Disturbed()
 	}
 }

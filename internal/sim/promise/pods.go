@@ -11,9 +11,6 @@ import (
 	"github.com/davit-autoscaler/davit/internal/sim/cluster"
 )
 
-// movable reports whether the pod could run on another node than its own.
-func movable(p cluster.Pod) bool { return p.Kind != cluster.DaemonSet && p.Kind != cluster.StaticPods }
-
 func marked(p cluster.Pod) bool {
 	notes := p.Object.Annotations
 	return notes["cluster-autoscaler.kubernetes.io/safe-to-evict"] == "false" || notes["karpenter.sh/do-not-disrupt"] == "true"
@@ -32,7 +29,7 @@ func (j *Judge) checkVictim(in cloud.Instance) {
 		return
 	}
 	for _, p := range j.Cluster.PodsOn(in.DNSName) {
-		if movable(p) && p.Serving() {
+		if p.Moves() && p.Serving() {
 			j.report(AlwaysDrained, "davit's write made AWS end %s of %s (%s) while it ran %s", in.ID, in.Group, in.EndedBy, p.Object.Name)
 			return
 		}
@@ -41,7 +38,7 @@ func (j *Judge) checkVictim(in cloud.Instance) {
 
 func (j *Judge) checkKill(e cluster.Event) {
 	in := j.instances[e.Node]
-	if !in.Provoked || !movable(e.Pod) || in.EndedBy == cloud.CauseDesired && j.launchedUnaware {
+	if !in.Provoked || !e.Pod.Moves() || in.EndedBy == cloud.CauseDesired && j.launchedUnaware {
 		return
 	}
 	j.report(AlwaysDrained, "%s died with %s of %s, which davit had ended (%s)", e.Pod.Object.Name, in.ID, in.Group, in.EndedBy)
@@ -53,7 +50,7 @@ func (j *Judge) checkKill(e cluster.Event) {
 // checkEviction checks what the Eviction API does not: marks, and that a workload with no budget loses at most a quarter at a time.
 func (j *Judge) checkEviction(e cluster.Event) {
 	p := e.Pod
-	if !movable(p) || !p.Serving() {
+	if !p.Moves() || !p.Serving() {
 		return
 	}
 	if marked(p) {

@@ -41,7 +41,7 @@ func (j *Judge) checkSettled(stretch time.Duration) {
 		}
 	}
 	for _, p := range j.Cluster.Pods() {
-		if p.Pending() && movable(p) {
+		if p.Pending() && p.Moves() {
 			j.checkWaiting(p)
 		}
 	}
