@@ -82,6 +82,11 @@ func (d *Drainer) Adopt(snap *model.Snapshot) {
 			}
 			continue
 		}
+		if d.State.Endings[node.Instance] != nil && node.Registered() && node.Drain == nil && !d.finished[node.Instance] {
+			reason := CodeEndedByAWS.Because("%s has joined after davit gave up on it and had it terminated", node.Name)
+			d.begin(node, model.Removal{Node: node.Name, Cause: model.CauseEndedByAWS, Reason: reason}, d.Now(), false)
+			continue
+		}
 		if node.Doom == "" && node.Drain == nil && !node.HasTaint(model.TaintToBeDeleted) {
 			continue
 		}

@@ -13,8 +13,9 @@ import (
 const (
 	// heartbeatGap lets a few heartbeats fail within the hook's timeout.
 	heartbeatGap = 20 * time.Second
-	// maxHold is the longest that davit keeps AWS from ending an instance.
-	maxHold = time.Hour
+	// blockedHold is how long davit keeps AWS from ending an instance whose pods may not be evicted, as EKS does, and
+	// maxHold how long while evicted pods are still stopping. AWS itself allows a hundred times the hook's timeout.
+	blockedHold, maxHold = 15 * time.Minute, 3 * time.Hour
 	// releaseGap spaces the completions for an instance that stays held, as by someone else's hook.
 	releaseGap = 5 * time.Minute
 )
@@ -41,7 +42,10 @@ func (d *drain) heartbeat(f *task.Flow) {
 }
 
 // overheld reports whether a doomed node has been kept as long as davit will keep one.
-func (d *drain) overheld() bool { return !d.Cause.Voluntary() && d.Now().Sub(d.started) > maxHold }
+func (d *drain) overheld() bool {
+	held := d.Now().Sub(d.started)
+	return !d.Cause.Voluntary() && (held > maxHold || (held > blockedHold && !d.stopping(d.current().Pods)))
+}
 
 // Release completes davit's hook for each held instance that has nothing left to drain.
 func (d *Drainer) Release(snap *model.Snapshot) {
@@ -64,6 +68,7 @@ func (d *Drainer) Release(snap *model.Snapshot) {
 }
 
 func (d *Drainer) drained(snap *model.Snapshot, id model.InstanceID) bool {
-	return d.finished[id] || d.State.Endings[id] != nil ||
-		!slices.ContainsFunc(snap.Cluster.Nodes, func(n *model.Node) bool { return n.Instance == id })
+	return d.finished[id] || !slices.ContainsFunc(snap.Cluster.Nodes, func(n *model.Node) bool {
+		return n.Instance == id && (d.State.Endings[id] == nil || d.Draining(n.Name))
+	})
 }

@@ -39,6 +39,8 @@ type Ledger struct {
 	journal  journal
 	lanes    map[model.GroupName][]*task.Flow
 	troubles []model.Finding
+	// missing holds since when the listings have left out each group that is being kept.
+	missing map[model.GroupName]time.Time
 }
 
 // Now is the controller's time.

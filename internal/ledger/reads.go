@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,8 +17,26 @@ func (l *Ledger) Adopt(listing *model.Inventory) {
 	l.Inventory = listing
 	if previous != nil {
 		l.merge(previous.Groups, false)
+		l.keepMissing(previous.Groups)
 	}
 	l.Outdated = true
+}
+
+// missingTime is how long a group with nodes on their way outlasts listings that leave it out.
+const missingTime = 2 * time.Minute
+
+// keepMissing keeps one incomplete listing from voiding the launches in flight, which would then be made again.
+func (l *Ledger) keepMissing(previous []*model.GroupFacts) {
+	missing := map[model.GroupName]time.Time{}
+	for _, g := range previous {
+		since := cmp.Or(l.missing[g.Name], l.Now())
+		if l.Inventory.Group(g.Name) == nil && l.Now().Sub(since) < missingTime &&
+			slices.ContainsFunc(l.State.Slots, func(s *model.Slot) bool { return s.Group == g.Name }) {
+			missing[g.Name], l.Inventory.Groups = since, append(l.Inventory.Groups, g)
+			slices.SortFunc(l.Inventory.Groups, func(a, b *model.GroupFacts) int { return cmp.Compare(a.Name, b.Name) })
+		}
+	}
+	l.missing = missing
 }
 
 // Reread reads some groups afresh, with their launch failures since a time unless that is zero.

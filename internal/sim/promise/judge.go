@@ -198,7 +198,7 @@ func (j *Judge) ClusterCalled(call cluster.Call) {
 func (j *Judge) Planned(snapshot *model.Snapshot, plan *model.Plan, _ time.Duration) {
 	j.plan, j.plannedAt = plan, j.Clock.Now()
 	j.aware = snapshot.State.LaunchKeepsDesired
-	j.takeOrders(plan)
+	j.takeOrders(snapshot, plan)
 	j.checkReasons(snapshot, plan)
 }
 

@@ -2,6 +2,7 @@ package promise
 
 import (
 	"slices"
+	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,9 @@ type order struct {
 	// nodes are those of the latest plan, and missing is how many of their units have yet to be launched.
 	nodes   []model.PlannedNode
 	missing int
+	// ceiling is that plan's need on top of the desired capacity that davit last read or wrote. The design has it raise
+	// from there even if someone has just lowered the group.
+	ceiling int
 	// repeats is set if that plan served no pod for the first time.
 	repeats bool
 }
@@ -33,7 +37,7 @@ type purchase struct {
 	arrived bool
 }
 
-func (j *Judge) takeOrders(plan *model.Plan) {
+func (j *Judge) takeOrders(snapshot *model.Snapshot, plan *model.Plan) {
 	for _, launch := range plan.Launches {
 		o := j.orders[string(launch.Group)]
 		if o == nil {
@@ -45,6 +49,10 @@ func (j *Judge) takeOrders(plan *model.Plan) {
 			o.missing += max(1, n.Offering.Weight)
 		}
 		o.units += o.missing
+		o.ceiling = snapshot.Group(launch.Group).Facts.Desired + o.missing
+		if own := snapshot.State.Groups[launch.Group]; own != nil && snapshot.At.Sub(own.WrittenAt) < time.Minute {
+			o.ceiling = max(o.ceiling, own.Written+o.missing)
+		}
 	}
 }
 
@@ -58,6 +66,9 @@ func (j *Judge) checkLaunch(group cloud.Group, call cloud.Call) {
 		return
 	}
 	o := j.orders[group.ASGName]
+	if o != nil && o.missing > 0 && call.Action == "SetDesiredCapacity" && group.Desired <= o.ceiling {
+		units = min(units, o.missing)
+	}
 	if o == nil || o.units < units {
 		j.report(StatedNeed, "%s added %d to %s, which no plan asked for", call.Action, units, call.Group)
 		return
