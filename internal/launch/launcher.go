@@ -146,6 +146,9 @@ func (l *Launcher) announce(o *order, slots []*model.Slot, from, to int) {
 			event.Price += node.Offering.Price
 		}
 	}
+	if len(slots) < len(o.slots) {
+		event.Reason = o.Reason.Code.Because("room for %s, with %d of the %d nodes planned", model.Count(len(event.Pods), "pod"), len(slots), len(o.slots))
+	}
 	l.Report(event)
 }
 
