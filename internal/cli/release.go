@@ -64,8 +64,9 @@ func reportRelease(out *terminal.Printer, result handback.Result) error {
 	}
 	for _, change := range result.Left {
 		if change.Denied {
-			change.Text += ", and davit's role may not undo that"
+			change.Text += ", which davit's role may not undo"
 		}
+		change.Text = "Still there: " + change.Text
 		out.Reason(0, change.Reason)
 	}
 	if !result.Heard {

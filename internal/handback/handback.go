@@ -38,7 +38,7 @@ func Standing(state *model.State) []Change {
 				condition, command, model.ShellWord(state.Region), model.ShellWord(string(name)), arguments)})
 		}
 		if g.Hooked {
-			add(model.ActionDeleteHook, CodeHook.Because("%s has the termination hook %s", name, model.HookName),
+			add(model.ActionDeleteHook, CodeHook.Because("the termination hook %s on %s", model.HookName, name),
 				"", "delete-lifecycle-hook", "--lifecycle-hook-name "+model.HookName)
 		}
 		if len(g.Protected) > 0 {
@@ -46,12 +46,12 @@ func Standing(state *model.State) []Change {
 			for _, id := range g.Protected {
 				ids = append(ids, model.ShellWord(string(id)))
 			}
-			add(model.ActionProtect, CodeProtection.Because("%s has instances that davit protected from scale-in", name),
+			add(model.ActionProtect, CodeProtection.Because("scale-in protection in %s", name),
 				"once it has no more instances than its desired capacity: ",
 				"set-instance-protection", "--no-protected-from-scale-in --instance-ids "+strings.Join(ids, " "))
 		}
 		if !g.SuspendedAt.IsZero() {
-			add(model.ActionResume, CodeSuspension.Because("%s has AZRebalance suspended until its zones are even", name),
+			add(model.ActionResume, CodeSuspension.Because("the suspension of AZRebalance on %s", name),
 				"only once its zones are within one instance of each other, or AWS ends nodes undrained: ",
 				"resume-processes", "--scaling-processes AZRebalance")
 		}
@@ -89,7 +89,7 @@ func (f Follower) Follow(ctx context.Context) (Result, error) {
 		before := result.Left
 		result = Result{Heard: state.Released, Left: Standing(state)}
 		f.sayMissing("To undo: ", result.Left, before)
-		f.sayMissing("No longer: ", before, result.Left)
+		f.sayMissing("Undone: ", before, result.Left)
 		hope := slices.ContainsFunc(result.Left, func(c Change) bool { return !c.Denied })
 		if result.Heard && !hope || !f.Wait(ctx) {
 			return result, nil
