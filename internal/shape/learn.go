@@ -169,6 +169,7 @@ func (g *Group) stableLabels(all []Member, before *model.LearnedShape) map[strin
 }
 
 // stableTaints is the taints that every witness has, and the keys of those for which a lone node is all the evidence.
+// Where user data cannot be read, a lone node is believed as davit first finds it.
 func (g *Group) stableTaints(all []Member, before *model.LearnedShape) (taints []corev1.Taint, doubtful []string) {
 	for _, t := range all[0].Node.Taints {
 		shared := !slices.ContainsFunc(all[1:], func(m Member) bool {
@@ -176,7 +177,7 @@ func (g *Group) stableTaints(all []Member, before *model.LearnedShape) (taints [
 		})
 		switch {
 		case !shared || g.passingTaint(t.Key):
-		case corroborated(all) || hasTaint(before.Taints, t):
+		case corroborated(all) || hasTaint(before.Taints, t) || !g.readable() && before.Seen.IsZero():
 			taints = withTaint(taints, t)
 		case !hasTaint(g.declared.taints, t):
 			doubtful = append(doubtful, t.Key)

@@ -153,6 +153,15 @@ func TestOnlyStableFactsAreLearned(t *testing.T) {
 	expect(t, "after an edit of the tags", templateOf(t, groupOf(facts, g.Learned()...)).Labels["tier"], "silver")
 }
 
+func TestALoneNodesTaintIsNeitherTheGroupsNorAStartupTaint(t *testing.T) {
+	g := groupOf(factsOf("m5.large"))
+	g.Learn([]Member{member(g, "first", time.Hour, tainted("team"))}, now)
+	expect(t, "on the template", templateOf(t, g).HasTaint("team"), false)
+	second := member(g, "second", time.Minute, tainted("team"))
+	second.Arriving = true
+	expect(t, "a second node with it", g.Phase(second, noWants{}), model.PhaseReady)
+}
+
 type noWants struct{}
 
 func (noWants) Resource(string) bool { return false }

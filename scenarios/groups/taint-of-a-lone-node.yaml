@@ -1,5 +1,5 @@
 version: 1
-about: A taint that AWS does not show, and that the group's only node has, is the group's as soon as a second node has it too.
+about: Where user data cannot be read, the taint of a group's only node is the group's, and a new node with it has started.
 role: ca-minimal
 flags: ["--nodes=1:5:main"]
 groups:
@@ -8,6 +8,10 @@ steps:
   - wait: 1m
   - workloads: [{name: stranger, replicas: 1}]
     wait: 2m
-    expect: {launched: 1, waits: {stranger UntoleratedTaint: 1}}
-  - wait: 20m
+    expect: {launched: 0, waits: {stranger UntoleratedTaint: 1}}
+  - workloads: [{name: member, replicas: 2, cpu: 1500m, tolerate: [team]}]
+    until: {running: 2}
+    within: 2m
+  - scale: {member: 1}
+    wait: 12m
     expect: {launched: 1, nodes: 1}
