@@ -67,7 +67,7 @@ func TestWhatIsPackedRunsTheDemoOutsideTheCheckout(t *testing.T) {
 		sum := sha256.Sum256(must(os.ReadFile(filepath.Join(dir, file))))
 		wantText(t, string(must(os.ReadFile(filepath.Join(dir, "SHA256SUMS")))), fmt.Sprintf("%x  %s\n", sum, file))
 		execute(t, dir, must(gzip.NewReader(must(os.Open(filepath.Join(dir, file))))), "tar", "-xf", "-")
-		wantText(t, execute(t, dir, nil, "./davit", "demo"), "$")
+		wantText(t, execute(t, dir, nil, "./davit", "demo"), " 0 killed undrained")
 		wantText(t, execute(t, dir, nil, "./kubectl-davit", "--help"), "kubectl davit [command]")
 	})
 	t.Run("image", func(t *testing.T) {
@@ -81,7 +81,7 @@ func TestWhatIsPackedRunsTheDemoOutsideTheCheckout(t *testing.T) {
 		config := must(image.ConfigFile()).Config
 		wantText(t, config.User+" "+config.WorkingDir, "65532:65532 /")
 		execute(t, root, mutate.Extract(image), "tar", "-xf", "-")
-		wantText(t, execute(t, root, nil, "./cluster-autoscaler", "demo"), "$")
+		wantText(t, execute(t, root, nil, "./cluster-autoscaler", "demo"), " 0 killed undrained")
 		wantText(t, execute(t, root, nil, "."+config.Entrypoint[0], "version"), "davit ")
 		if !x509.NewCertPool().AppendCertsFromPEM(must(os.ReadFile(filepath.Join(root, "etc/ssl/certs/ca-certificates.crt")))) {
 			t.Error("the image trusts no certificate authority")

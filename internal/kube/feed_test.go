@@ -13,6 +13,8 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/davit-autoscaler/davit/internal/model"
 )
@@ -82,6 +84,14 @@ func TestEssentialSourceIsTrouble(t *testing.T) {
 	default:
 	}
 	e.same("Load fails too", e.client.Load(t.Context(), e.store, e.client.Sources(e.settings)) != nil, true)
+}
+
+func TestWatchThatNeverBeginsIsTrouble(t *testing.T) {
+	e := newEdge(t)
+	nodes := e.client.Sources(e.settings)[0]
+	nodes.Watch = func(context.Context, metav1.ListOptions) (watch.Interface, error) { return watch.NewEmptyWatch(), nil }
+	e.client.Feed(t.Context(), e.store, []Source{nodes})
+	e.await("a stale view", func() bool { return e.store.Cluster().Stale })
 }
 
 func (e *edge) lease() *coordinationv1.Lease {

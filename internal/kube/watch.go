@@ -111,6 +111,17 @@ func (f *follower) listAndWatch(ctx context.Context, inStep func()) error {
 		return err
 	}
 	defer stream.Stop()
+	// client-go answers a connection that timed out or was cut with no error and a closed stream.
+	select {
+	case event, open := <-stream.ResultChan():
+		if !open {
+			return errors.New("the connection closed before the watch began")
+		}
+		if err := f.apply(event); err != nil {
+			return err
+		}
+	default:
+	}
 	inStep()
 	for event := range stream.ResultChan() {
 		if err := f.apply(event); err != nil {
