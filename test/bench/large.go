@@ -33,6 +33,9 @@ func large(ctx context.Context, r *run) error {
 		return err
 	}
 	r.record("idle CPU in a minute", idle, "CPU-s", 0.4)
+	if usage, err := r.autoscaler.Usage(); err == nil {
+		r.record("peak memory before the wave", usage.PeakMiB, "MiB", 0)
+	}
 	if err := r.reactToLonePods(ctx, pools, 0.3); err != nil {
 		return err
 	}

@@ -68,6 +68,7 @@ func (r *run) execute(ctx context.Context, started func()) {
 	}
 	if err == nil {
 		err = r.workload.play(ctx, r)
+		r.saveHeapProfile()
 		if lost := r.Undrained(); len(lost) > 0 {
 			err = errors.Join(err, fmt.Errorf("%d pods died undrained", len(lost)))
 		}
@@ -99,6 +100,15 @@ func (r *run) startAutoscaler(ctx context.Context, flags ...string) (err error) 
 		return err
 	}
 	return r.autoscaler.AwaitActive(ctx)
+}
+
+// saveHeapProfile leaves heap.prof beside the logs, for `go tool pprof`. No figure depends on it.
+func (r *run) saveHeapProfile() {
+	if r.autoscaler != nil {
+		if _, profile, err := r.autoscaler.Get("/debug/pprof/heap?gc=1"); err == nil {
+			_ = os.WriteFile(filepath.Join(r.Dir, "heap.prof"), []byte(profile), 0o600)
+		}
+	}
 }
 
 // scaled applies -size to a count.
