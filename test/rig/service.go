@@ -109,12 +109,23 @@ func (c *Cluster) Place(ctx context.Context, s Service, nodes ...string) error {
 	if err := c.Deploy(ctx, s); err != nil {
 		return err
 	}
+	return c.awaitAdopted(ctx, s)
+}
+
+// awaitAdopted waits until the services' ReplicaSets count all their pods.
+func (c *Cluster) awaitAdopted(ctx context.Context, services ...Service) error {
 	return Until(ctx, startLimit, func() error {
-		set, err := c.Client.AppsV1().ReplicaSets(Namespace).Get(ctx, s.Name, metav1.GetOptions{})
-		if err == nil && int(set.Status.ReadyReplicas) != s.Replicas {
-			err = fmt.Errorf("ReplicaSet %s has adopted %d of %d pods", s.Name, set.Status.ReadyReplicas, s.Replicas)
+		for ; len(services) > 0; services = services[1:] {
+			s := services[0]
+			set, err := c.Client.AppsV1().ReplicaSets(Namespace).Get(ctx, s.Name, metav1.GetOptions{})
+			if err != nil {
+				return err
+			}
+			if int(set.Status.ReadyReplicas) != s.Replicas {
+				return fmt.Errorf("ReplicaSet %s counts %d of %d pods", s.Name, set.Status.ReadyReplicas, s.Replicas)
+			}
 		}
-		return err
+		return nil
 	})
 }
 

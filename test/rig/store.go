@@ -101,7 +101,10 @@ func (c *Cluster) Fill(ctx context.Context, placements []Placement) error {
 	if err := c.AwaitServing(ctx, startLimit, services...); err != nil {
 		return err
 	}
-	return c.startControllers()
+	if err := c.startControllers(); err != nil {
+		return err
+	}
+	return c.awaitAdopted(ctx, services...)
 }
 
 // copiesOfFirstPod also creates the ReplicaSet that owns them.
