@@ -36,6 +36,11 @@ func (c *Controller) discover(f *task.Flow) {
 			listing, err = c.Cloud.Discover(ctx, hints)
 			return err
 		})
+		if err == nil && c.Inventory == nil && failures < toleratedFailures && c.lacksLaunchingGroup(listing) {
+			failures++
+			f.Sleep(closeGap)
+			continue
+		}
 		pause := pollGap
 		if err == nil {
 			failures = 0
@@ -52,6 +57,11 @@ func (c *Controller) discover(f *task.Flow) {
 			return err == nil && c.Snapshot != nil && c.Snapshot.ClusterName != hints.ClusterName
 		})
 	}
+}
+
+// lacksLaunchingGroup reports whether a first listing may be incomplete. Planning on it would launch the same nodes again.
+func (c *Controller) lacksLaunchingGroup(listing *model.Inventory) bool {
+	return slices.ContainsFunc(c.State.Slots, func(s *model.Slot) bool { return listing.Group(s.Group) == nil })
 }
 
 func (c *Controller) hints() aws.Hints {

@@ -196,7 +196,7 @@ func (d *drain) evict(pod *model.Pod, maxGrace time.Duration) error {
 	}
 	d.pace.evicting(d.Store.Cluster(), pod, d.Now())
 	err := d.f.Call(func(ctx context.Context) error { return d.Kube.Evict(ctx, pod, grace) })
-	if d.pace.settle(pod, err == nil, d.Now()); err == nil {
+	if d.pace.settle(d.Store.Cluster(), pod, err == nil, d.Now()); err == nil {
 		d.report(model.Evicted, d.Reason, pod)
 	}
 	return err

@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -60,10 +61,15 @@ func (p *pace) count(cluster *model.Cluster, owner model.WorkloadKey, now time.T
 	return c
 }
 
+// serviceOf is what the pod is a replica of. The ReplicaSets of one Deployment count as one.
+func serviceOf(cluster *model.Cluster, pod *model.Pod) model.WorkloadKey {
+	return cmp.Or(cluster.Workloads[pod.Owner].Service, pod.Owner)
+}
+
 func podsOf(cluster *model.Cluster, owner model.WorkloadKey) (pods []*model.Pod) {
 	collect := func(from []*model.Pod) {
 		for _, pod := range from {
-			if pod.Owner == owner {
+			if pod.Owner != "" && serviceOf(cluster, pod) == owner {
 				pods = append(pods, pod)
 			}
 		}
@@ -81,11 +87,17 @@ func (p *pace) allows(cluster *model.Cluster, pod *model.Pod, now time.Time) boo
 		slices.ContainsFunc(cluster.Budgets, func(b *model.Budget) bool { return b.Covers(pod) }) {
 		return true
 	}
-	c := p.count(cluster, pod.Owner, now)
+	service := serviceOf(cluster, pod)
+	c := p.count(cluster, service, now)
 	// A leaving pod and its successor are one replica. The wanted count also covers a successor not yet created.
 	whole := c.ready + max(c.starting, c.leaving)
-	if workload, known := cluster.Workloads[pod.Owner]; known {
-		whole = workload.Replicas - c.broken
+	if _, known := cluster.Workloads[pod.Owner]; known {
+		whole = -c.broken
+		for key, workload := range cluster.Workloads {
+			if cmp.Or(workload.Service, key) == service {
+				whole += workload.Replicas
+			}
+		}
 	}
 	return whole-c.ready < max(whole/4, 1)
 }
@@ -93,20 +105,20 @@ func (p *pace) allows(cluster *model.Cluster, pod *model.Pod, now time.Time) boo
 // evicting notes an eviction before its call, since other drains ask the pace while this one waits for the reply.
 func (p *pace) evicting(cluster *model.Cluster, pod *model.Pod, now time.Time) {
 	p.evicted[pod.UID] = now
-	if pod.Role == model.RoleWorkload && pod.Owner != "" && p.disturbed[pod.Owner] == nil {
+	if service := serviceOf(cluster, pod); pod.Role == model.RoleWorkload && service != "" && p.disturbed[service] == nil {
 		broken := map[model.PodUID]bool{}
-		for _, other := range podsOf(cluster, pod.Owner) {
+		for _, other := range podsOf(cluster, service) {
 			broken[other.UID] = !other.Ready && now.Sub(other.Created) >= startTime
 		}
-		p.disturbed[pod.Owner] = &episode{last: now, broken: broken}
+		p.disturbed[service] = &episode{last: now, broken: broken}
 	}
 }
 
 // settle notes an eviction's outcome.
-func (p *pace) settle(pod *model.Pod, evicted bool, now time.Time) {
+func (p *pace) settle(cluster *model.Cluster, pod *model.Pod, evicted bool, now time.Time) {
 	if !evicted {
 		delete(p.evicted, pod.UID)
-	} else if e := p.disturbed[pod.Owner]; e != nil {
+	} else if e := p.disturbed[serviceOf(cluster, pod)]; e != nil {
 		e.last = now
 	}
 }
@@ -117,7 +129,7 @@ func (p *pace) recovering(cluster *model.Cluster, pods []*model.Pod, now time.Ti
 		if pod.Owner == "" {
 			return false
 		}
-		c := p.count(cluster, pod.Owner, now)
+		c := p.count(cluster, serviceOf(cluster, pod), now)
 		return c.starting+c.leaving > 0
 	})
 }

@@ -34,6 +34,10 @@ func (l *Launcher) launchDirect(f *task.Flow, o *order) {
 		f.Sleep(time.Second)
 		return
 	}
+	if l.Rebalancing(g) && len(l.nextCall(o, nil)) == 0 && !l.State.Denied(model.ActionSuspend, o.Group) {
+		// If this fails too, nothing is sent below.
+		_ = l.Suspend(f, o.Group)
+	}
 	from, desired := l.CapacityOf(g).Live, l.CapacityOf(g).Desired
 	failed := map[model.Zone]bool{}
 	for {

@@ -67,6 +67,7 @@ type Judge struct {
 	// If LaunchInstances leaves desired capacity alone, davit can learn so only from a call, and must be alive and able to
 	// reach AWS just afterwards. That lies outside P2. launchedUnaware is set from such a call until davit has made it good.
 	launchedUnaware, aware bool
+	excused                map[string]bool
 
 	orders    map[string]*order
 	purchases map[model.PodUID]purchase
@@ -87,7 +88,7 @@ type sighting struct {
 func New(w World) *Judge {
 	j := &Judge{
 		World: w, instances: map[string]cloud.Instance{}, decremented: map[string]bool{}, evicted: map[string]int{},
-		orders: map[string]*order{}, purchases: map[model.PodUID]purchase{}, said: map[string]time.Time{},
+		orders: map[string]*order{}, purchases: map[model.PodUID]purchase{}, said: map[string]time.Time{}, excused: map[string]bool{},
 	}
 	for _, in := range w.Cloud.Instances() {
 		j.instances[in.DNSName] = in

@@ -26,6 +26,7 @@ func (j *Judge) checkVictim(in cloud.Instance) {
 		return
 	}
 	if in.EndedBy == cloud.CauseDesired && j.launchedUnaware {
+		j.excused[in.ID] = true
 		return
 	}
 	for _, p := range j.Cluster.PodsOn(in.DNSName) {
@@ -38,7 +39,7 @@ func (j *Judge) checkVictim(in cloud.Instance) {
 
 func (j *Judge) checkKill(e cluster.Event) {
 	in := j.instances[e.Node]
-	if !in.Provoked || !e.Pod.Moves() || in.EndedBy == cloud.CauseDesired && j.launchedUnaware {
+	if !in.Provoked || !e.Pod.Moves() || j.excused[in.ID] {
 		return
 	}
 	j.report(AlwaysDrained, "%s died with %s of %s, which davit had ended (%s)", e.Pod.Object.Name, in.ID, in.Group, in.EndedBy)
