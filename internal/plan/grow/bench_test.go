@@ -95,7 +95,8 @@ func BenchmarkCostInSteps(b *testing.B) {
 	}
 }
 
-// BenchmarkCostUnaided is the plan for a scheduler that davit may not guide.
+// BenchmarkCostUnaided is the plan for a scheduler that davit may not guide. Where the plan stays tight, because later
+// purchases for the stranded pods are cheaper, the figure leaves those out.
 func BenchmarkCostUnaided(b *testing.B) {
 	w := workload.Cost(seed(b), 40)
 	snapshot := w.Snapshot()

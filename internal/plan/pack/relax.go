@@ -233,6 +233,33 @@ func (r *relaxation) useful() []pattern {
 	return useful
 }
 
+// unbeatable reports whether a solution is as cheap as the relaxation would be even without the caps. That is quick to
+// find out where many services differ only in their anti-affinity, and it saves the dive.
+func (s *solver) unbeatable(start, best *state) bool {
+	plain := &Problem{Bins: s.Bins, Menus: s.Menus, Limits: start.limits}
+	pt, known := &part{shapes: s.shapes}, map[string]int{}
+	for _, i := range s.items {
+		item := Item{Size: s.Items[i].Size, Menu: s.Items[i].Menu}
+		key := string(item.AppendKey(nil))
+		if _, ok := known[key]; !ok {
+			known[key], pt.items, plain.Items = len(plain.Items), append(pt.items, len(plain.Items)), append(plain.Items, item)
+		}
+		plain.Items[known[key]].Count += start.Left[i]
+	}
+	if best.Unpacked() > 0 || 4*len(pt.items) > len(s.items) {
+		return false
+	}
+	relaxed := &solver{Problem: plain, part: pt, fill: newFiller(plain.Items), value: make([]float64, len(pt.items)), steps: s.steps / 8}
+	r := relaxed.relax(newState(plain), nil)
+	r.improve(200, 0)
+	return r.steps > 0 && r.matches(start, best, s.firstBin)
+}
+
+// matches reports whether the relaxation of what is left at start is no cheaper than a whole solution.
+func (r *relaxation) matches(start, best *state, firstBin int) bool {
+	return float64(start.Cost)+r.lp.cost() > float64(best.Cost)+float64(trifle*(len(best.Bins)-firstBin))-0.5
+}
+
 // dive turns the relaxation into whole bins: it buys what the relaxation is surest of, and solves what is left anew.
 // It returns the better of its result and best.
 func (s *solver) dive(start, best *state) *state {
@@ -247,8 +274,8 @@ func (s *solver) dive(start, best *state) *state {
 		if s.steps <= 0 {
 			break
 		}
-		if s.steps > reserve && known == nil && best.Unpacked() == 0 && float64(st.Cost)+r.lp.cost() > float64(best.Cost)+float64(trifle*(len(best.Bins)-s.firstBin))-0.5 {
-			return best // fractions of bins are no cheaper
+		if s.steps > reserve && known == nil && best.Unpacked() == 0 && r.matches(st, best, s.firstBin) {
+			return best
 		}
 		known = r.useful()
 		bins, bought := r.round()

@@ -113,7 +113,7 @@ func (s *solver) solve(start *state) *state {
 		if other := s.finish(s.exact(start)); other.beats(&best.Solution) {
 			return other
 		}
-	case units > 1 && len(s.items) <= maxRows && s.steps > 0:
+	case units > 1 && len(s.items) <= maxRows && s.steps > 0 && !s.unbeatable(start, best):
 		return s.dive(start, best)
 	}
 	return best
