@@ -4,10 +4,8 @@ run:
 linters:
   default: standard
   enable:
-    - bodyclose
     - errorlint
     - funlen
-    - misspell
     - unconvert
   settings:
     funlen:

@@ -179,7 +179,9 @@ func inFlight(snap *model.Snapshot, group model.GroupName) []string {
 	return actions
 }
 
-func age(later, earlier time.Time) time.Duration { return max(later.Sub(earlier), 0).Round(time.Second) }
+func age(later, earlier time.Time) time.Duration {
+	return max(later.Sub(earlier), 0).Round(time.Second)
+}
 
 // Print writes the status for people.
 func (s *Status) Print(p *terminal.Printer) {
