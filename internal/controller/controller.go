@@ -68,6 +68,8 @@ type term struct {
 	softTaints  softTaints
 	nominations nominations
 	refusals    map[model.ClassKey]refusal
+	// moved holds when each workload last had a pod evicted for the sake of a saving.
+	moved map[model.WorkloadKey]time.Time
 }
 
 // New makes a controller. It does nothing until Step or Run.
@@ -79,7 +81,7 @@ func (c *Controller) begin() {
 		Settings: p.Settings, Clock: p.Clock, Flows: task.NewFlows(p.Tasks, p.Clock), Store: p.Store, Kube: p.Kube, Cloud: p.Cloud,
 		Observe: c.happened,
 	}
-	c.term = &term{Ledger: l, launcher: launch.New(l), drainer: drain.New(l), refusals: map[model.ClassKey]refusal{}}
+	c.term = &term{Ledger: l, launcher: launch.New(l), drainer: drain.New(l), refusals: map[model.ClassKey]refusal{}, moved: map[model.WorkloadKey]time.Time{}}
 	c.keeper = upkeep.New(l, c.drainer.DrainingIn)
 	c.cadence.demand, c.cadence.planned = p.Store.Demand(), l.Now()
 	for _, flow := range []func(*task.Flow){l.KeepState, c.discover, c.watchClosely, c.fetchPrices, c.receiveNotices} {
@@ -153,6 +155,7 @@ func (c *Controller) happened(e model.Event) {
 	for _, o := range c.parts.Observers {
 		o.Happened(e)
 	}
+	c.noteReversals(e)
 	if e.Kind == model.LaunchFailed || e.Kind == model.LaunchTimedOut {
 		c.dropRetirements(e.Reason)
 	}

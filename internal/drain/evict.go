@@ -129,6 +129,7 @@ func (d *drain) band(pod *model.Pod) int {
 // evictBand evicts the pods as fast as budgets and the pace allow, and waits for them to stop.
 func (d *drain) evictBand(pods []*model.Pod, maxGrace time.Duration) *halt {
 	left := slices.DeleteFunc(slices.Clone(pods), (*model.Pod).Terminating)
+	slices.SortStableFunc(left, shrink.EvictionOrder)
 	progress, hope := d.Now(), d.Now()
 	for len(left) > 0 {
 		round := d.evictRound(left, maxGrace)

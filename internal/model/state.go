@@ -44,7 +44,8 @@ type State struct {
 	// LaunchKeepsDesired is set, for good, once LaunchInstances has been seen to leave desired capacity alone.
 	LaunchKeepsDesired bool `json:"launchKeepsDesired,omitempty"`
 	// NoNominations is set while RBAC forbids davit to update pods/status.
-	NoNominations bool `json:"noNominations,omitempty"`
+	NoNominations bool                     `json:"noNominations,omitempty"`
+	Reversals     map[WorkloadKey]Reversal `json:"reversals,omitempty"`
 	// Baseline is that of the last replacement by cheaper nodes, unless it was dropped before any drain.
 	Baseline *Baseline `json:"baseline,omitempty"`
 
@@ -70,7 +71,7 @@ func NewState() *State {
 		Version: StateVersion, Groups: map[GroupName]*GroupState{}, Endings: map[InstanceID]*Ending{},
 		Absent: map[InstanceID]*Absence{}, Shapes: map[string]*LearnedShape{}, Disputes: map[ClassKey]*Dispute{},
 		Notices: map[InstanceID]Notice{}, Unneeded: map[NodeName]time.Time{}, Held: map[NodeName]time.Time{},
-		Retirements: map[NodeName]*Retirement{}, Surplus: map[InstanceID]time.Time{},
+		Retirements: map[NodeName]*Retirement{}, Reversals: map[WorkloadKey]Reversal{}, Surplus: map[InstanceID]time.Time{},
 	}
 }
 
@@ -210,6 +211,12 @@ type Dispute struct {
 type Retirement struct {
 	Cause Cause     `json:"cause"`
 	Since time.Time `json:"since"`
+}
+
+// Reversal keeps scale-down from moving a workload whose last move davit had to take back.
+type Reversal struct {
+	Until time.Time     `json:"until"`
+	Hold  time.Duration `json:"hold"`
 }
 
 // Baseline is the cluster's load and bill before a replacement by cheaper nodes. Under the same load the next one

@@ -19,4 +19,4 @@ steps:
     editGroups:
       - {name: web, boot: {}}
     until: {pending: 0}
-    within: 45m
+    within: 20m

@@ -13,8 +13,10 @@ import (
 const (
 	// maxPools and maxSingles bound the pools, and the single nodes of each, that one pass asks a quote for.
 	maxPools, maxSingles = 4, 6
-	// maxForgonePods bounds the pods of a pool that are repacked only to report a saving.
-	maxForgonePods = 500
+	// maxQuotes bounds the purchases of one replacement: one for its pods, and more for those that a rehearsal strands.
+	maxQuotes = 3
+	// maxForgonePods bounds the pods, of all pools together, that are repacked only to report a saving.
+	maxForgonePods = 200
 	// baselineLife is how long a replacement that saved nothing forbids the next under the same load.
 	baselineLife = 24 * time.Hour
 )
@@ -106,34 +108,63 @@ func (p *pass) bestSwap(pool *pool, most int) swap {
 func (p *pass) savingOf(pool *pool, nodes []*node) model.Price {
 	saving, undo := p.appraise(pool, nodes, model.Reason{})
 	undo()
-	if !p.worthwhile(saving, priceOf(nodes)) {
-		return 0
-	}
 	return saving
 }
 
-// appraise replaces the nodes in the what-if cluster. The saving is 0 if that breaks a rule.
+// appraise replaces the nodes in the what-if cluster. The saving is 0 if that breaks a rule or saves too little.
 func (p *pass) appraise(pool *pool, nodes []*node, reason model.Reason) (saving model.Price, undo func()) {
 	mark, allowed := p.openRoom().mark(), true
 	for _, n := range nodes {
 		allowed = allowed && len(p.belowMinimum(n)) == 0
 		p.account(n, -1)
 	}
-	first := len(p.cluster.Nodes())
-	quote := p.grower.Quote(podsOf(p.displace(nodes, false)), grow.Terms{
-		Reason: reason, Avoid: func(o *model.Offering) bool { return !p.mayMove(pool.tier, o) },
-	})
+	seated, left := p.displace(nodes, false)
+	var quotes []*grow.Quote
 	undo = func() {
-		quote.Undo()
+		if len(quotes) > 0 {
+			quotes[0].Undo()
+		}
 		p.room.undo(mark)
 		for _, n := range nodes {
 			p.account(n, +1)
 		}
 	}
-	if !allowed || len(quote.Unplaced) > 0 || !p.staysBalanced(nodes) || slices.ContainsFunc(p.cluster.Nodes()[first:], p.foldsOnto) {
-		return 0, undo
+	terms := grow.Terms{Reason: reason, Avoid: func(o *model.Offering) bool { return !p.mayMove(pool.tier, o) }}
+	for saving = priceOf(nodes); allowed && len(quotes) < maxQuotes; {
+		quote := p.quoteFor(left, terms)
+		quotes, saving = append(quotes, quote), saving-quote.Price
+		if len(quote.Unplaced) > 0 || !p.worthwhile(saving, priceOf(nodes)) || !p.staysBalanced(nodes) || slices.ContainsFunc(left, p.folds) {
+			break
+		}
+		// While replacement is off nothing is evicted, and a report is not worth the time of a rehearsal.
+		if seated = append(seated, left...); !p.settings.Replace.Cheaper {
+			return saving, undo
+		}
+		if left = p.rehearse(seated); len(left) == 0 {
+			return saving, undo
+		}
+		seated = slices.DeleteFunc(seated, func(m move) bool { return slices.Contains(left, m) })
+		for _, m := range left {
+			p.cluster.Unplace(m.pod, m.to)
+		}
 	}
-	return priceOf(nodes) - quote.Price, undo
+	return 0, undo
+}
+
+// quoteFor buys nodes for the moves, and notes where each one goes.
+func (p *pass) quoteFor(moves []move, terms grow.Terms) *grow.Quote {
+	first := len(p.cluster.Nodes())
+	quote := p.grower.Quote(podsOf(moves), terms)
+	seats := map[*model.Pod]*fit.Node{}
+	for _, added := range p.cluster.Nodes()[first:] {
+		for _, pod := range added.Pods() {
+			seats[pod] = added
+		}
+	}
+	for i := range moves {
+		moves[i].to = seats[moves[i].pod]
+	}
+	return quote
 }
 
 // staysBalanced reports whether the groups that must be even are, once the nodes have gone and the launches have come.
@@ -150,25 +181,23 @@ func (p *pass) futureZones(g *group) model.ZoneCounts {
 	return zones
 }
 
-// foldsOnto reports whether a new node gathers a softly spread service into one node or zone.
-func (p *pass) foldsOnto(added *fit.Node) bool {
-	return slices.ContainsFunc(added.Pods(), func(pod *model.Pod) bool {
-		from := p.cluster.Node(pod.Node)
-		if from == nil || pod.Role != model.RoleWorkload || !p.cluster.KindOf(pod).Soft {
-			return false
-		}
-		defer p.cluster.Undo(p.cluster.Mark())
-		p.cluster.Unplace(pod, added)
-		return p.cluster.Folds(p.cluster.KindOf(pod), from, added)
-	})
+// folds reports whether a move to a new node has gathered a softly spread service into one node or zone.
+func (p *pass) folds(m move) bool {
+	if !m.kind.Soft {
+		return false
+	}
+	defer p.cluster.Undo(p.cluster.Mark())
+	p.cluster.Unplace(m.pod, m.to)
+	return p.cluster.Folds(m.kind, m.from, m.to)
 }
 
 // reportForgone prices the most wasteful nodes of each pool, together or, failing that, the first alone.
 func (p *pass) reportForgone() {
 	pools := p.wastefulPools()
-	for _, pool := range pools[:min(len(pools), maxPools)] {
+	pools = pools[:min(len(pools), maxPools)]
+	for _, pool := range pools {
 		size, pods := 1, pool.nodes[0].evictions
-		for ; size < len(pool.nodes) && pods+pool.nodes[size].evictions <= maxForgonePods; size++ {
+		for ; size < len(pool.nodes) && pods+pool.nodes[size].evictions <= maxForgonePods/len(pools); size++ {
 			pods += pool.nodes[size].evictions
 		}
 		saving := p.savingOf(pool, pool.nodes[:size])

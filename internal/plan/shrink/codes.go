@@ -19,6 +19,7 @@ const (
 	NoPlace                model.Code = "NoPlace"
 	FoldsSpread            model.Code = "FoldsSpread"
 	RolloutUnderWay        model.Code = "RolloutUnderWay"
+	Reversed               model.Code = "Reversed"
 	PodsArriving           model.Code = "PodsArriving"
 )
 

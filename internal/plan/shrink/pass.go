@@ -63,6 +63,8 @@ type group struct {
 	zonesNow model.ZoneCounts
 	// usable is the capacity that has started and is not being drained.
 	usable int
+	// starting is set while any node is on its way.
+	starting bool
 	// serving is set while a node is coming, or a pod is about to land, that a surplus node may have come with.
 	serving bool
 	// cooldown holds the group's cooldowns that have not run out.
@@ -96,6 +98,8 @@ type node struct {
 	level int
 	// arriving is set if scale-up has seated real pods here.
 	arriving bool
+	// reversed is set if a pod here may not be moved for the sake of a saving.
+	reversed bool
 	// replace is set for a dead node that the cluster cannot do without.
 	replace bool
 	fate    fate

@@ -62,6 +62,7 @@ var lightNodeCases = map[string]struct {
 	"two budgets":       {func(p *pair) { p.web.budget(1).budget(1) }, "a1:SeveralBudgets"},
 	"unmodelled":        {func(p *pair) { p.pod.Class.Unmodelled = "a gang" }, "a1:UnmodelledPod"},
 	"disputed":          {func(p *pair) { p.State.Disputes["web"] = &model.Dispute{} }, "a1:DisputedPod"},
+	"reversed":          {func(p *pair) { p.State.Reversals[p.pod.Owner] = model.Reversal{Until: now.Add(time.Minute)} }, "a1:Reversed"},
 	"blind":             {func(p *pair) { p.Cluster.Blind["poddisruptionbudgets"] = true }, "a1:Unreadable"},
 	"blind elsewhere":   {func(p *pair) { p.Cluster.Blind["csinodes"] = true }, "-a1:underused"},
 	"stale":             {func(p *pair) { p.Cluster.Stale = true }, "?a1:StaleView"},

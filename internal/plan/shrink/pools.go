@@ -121,7 +121,7 @@ func (n *node) leastPrice() model.Price {
 // replaceable reports whether nothing of the node's own forbids replacing it with cheaper ones.
 func (p *pass) replaceable(n *node) bool {
 	if n.Phase != model.PhaseReady || n.fate != kept || n.largest == nil || n.due != "" || len(n.blocks) > 0 ||
-		n.undrainable() || n.group.size-n.Weight < n.group.Min {
+		n.reversed || n.undrainable() || n.group.size-n.Weight < n.group.Min {
 		return false
 	}
 	if !p.settings.Replace.Cheaper {

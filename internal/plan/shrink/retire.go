@@ -58,7 +58,8 @@ func (p *pass) drainRetiring() {
 		g := n.group
 		succeeded := g.usable-n.Weight >= g.Min && !p.awaitsZone(n) && !p.awaitsLaunch(n)
 		if cause != model.CauseCheaper && p.lacksSuccessor(n) {
-			n.replace = !p.buySuccessor(n, cause, nil) && n.replaceableInPlace()
+			// What is on its way may yet do, and AWS may not put a second node where it did not put the first.
+			n.replace = !g.starting && !p.buySuccessor(n, cause, nil) && n.replaceableInPlace()
 			succeeded = n.replace
 		}
 		if !succeeded || !p.grower.Rehoused(n.Name) || (cause == model.CauseCheaper && !setReady) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/davit-autoscaler/davit/internal/fit"
 	"github.com/davit-autoscaler/davit/internal/model"
+	"github.com/davit-autoscaler/davit/internal/plan/grow"
 )
 
 // maxProbes bounds the nodes that one pass asks to take a pod. Candidates past it wait for a later pass.
@@ -79,7 +80,7 @@ func (r *room) refresh(n *fit.Node) {
 }
 
 func (r *room) remove(n *fit.Node) {
-	r.cluster.Remove(n)
+	grow.Evacuate(r.cluster, n)
 	r.touch(n)
 }
 

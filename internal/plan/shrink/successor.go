@@ -66,15 +66,22 @@ func worsensSkew(n *node, cause model.Cause, o *model.Offering) bool {
 	return cause == model.CauseEvenZones && o.Group == n.Group && n.group.zones[o.Zone] >= n.group.zones[n.Zone]
 }
 
-// displace removes the nodes, seats what fits on ready nodes, and returns the moves that are left.
-func (p *pass) displace(nodes []*node, mayFold bool) []move {
+// displace removes the nodes, and seats what fits on ready nodes.
+func (p *pass) displace(nodes []*node, mayFold bool) (seated, left []move) {
 	var moves []move
 	for _, n := range nodes {
 		moves = append(moves, p.movesOf(n)...)
 		p.room.remove(n.seat)
 	}
 	hardestFirst(moves)
-	return slices.DeleteFunc(moves, func(m move) bool { return p.room.seat(&m, mayFold) })
+	for _, m := range moves {
+		if p.room.seat(&m, mayFold) {
+			seated = append(seated, m)
+		} else {
+			left = append(left, m)
+		}
+	}
+	return seated, left
 }
 
 func podsOf(moves []move) []*model.Pod {
@@ -98,7 +105,7 @@ func (p *pass) lodge(m move) bool {
 func (p *pass) makeRoomFor(n *node) bool {
 	mark := p.openRoom().mark()
 	p.account(n, -1)
-	left := p.displace([]*node{n}, true)
+	_, left := p.displace([]*node{n}, true)
 	homeless := podsOf(left)
 	succeeded := !p.lacksSuccessor(n)
 	if !succeeded && p.buySuccessor(n, n.due, homeless) {

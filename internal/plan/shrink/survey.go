@@ -21,7 +21,7 @@ func (p *pass) survey() {
 			n.blocks = append(n.blocks, Doomed.Because("AWS is ending the instance (%s), so it is about to be drained", n.Doom))
 		case n.Phase == model.PhaseComing || n.Phase == model.PhaseStarting:
 			n.blocks = append(n.blocks, NotStarted.Because("the node is still starting"))
-			n.group.serving = n.group.serving || !n.Surplus
+			n.group.starting, n.group.serving = true, n.group.serving || !n.Surplus
 		default:
 			p.examine(n)
 		}
@@ -152,6 +152,9 @@ func (p *pass) examinePods(n *node) {
 		if until, rolling := p.rollouts[pod.Owner]; rolling {
 			obstacles, rolloutEnd = tally(obstacles, RolloutUnderWay, pod), later(rolloutEnd, until)
 		}
+		if until := p.State.Reversals[pod.Owner].Until; n.Ready && n.Retiring == nil && p.before(until) {
+			obstacles = tally(obstacles, Reversed, pod)
+		}
 		// A budget counts only ready pods, and must not keep a dead node for the sake of those that died with it.
 		if pod.Ready || n.Ready {
 			n.claims = p.budgets.claim(n.claims, pod)
@@ -164,9 +167,12 @@ func (p *pass) examinePods(n *node) {
 		if o.count > 1 {
 			reason.Text += fmt.Sprintf(" (and %d more like it)", o.count-1)
 		}
-		if o.code == WaitsForCompletion || o.code == RolloutUnderWay {
+		switch o.code {
+		case WaitsForCompletion, RolloutUnderWay:
 			n.hold(reason)
-		} else {
+		case Reversed:
+			n.needs, n.reversed = append(n.needs, reason), true
+		default:
 			n.blocks = append(n.blocks, reason)
 		}
 	}
@@ -226,6 +232,9 @@ func (p *pass) explain(code model.Code, pod *model.Pod) model.Reason {
 		both := p.budgets.covering(pod)
 		return code.Because("pod %s is under the disruption budgets %s and %s, and Kubernetes evicts no pod that is under two",
 			pod.Ref(), both[0].Name, both[1].Name).Fix("narrow their selectors")
+	case Reversed:
+		return code.Because("when davit last moved pods of %s they did not find the room it had planned, so it leaves them alone for %s",
+			pod.Owner, p.State.Reversals[pod.Owner].Hold)
 	case RolloutUnderWay:
 		return code.Because("pod %s is part of a rollout, which holds its node until it ends or stalls for %s", pod.Ref(), rolloutPatience)
 	}

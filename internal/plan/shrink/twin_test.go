@@ -55,10 +55,10 @@ func TestRoomIsFirstFit(t *testing.T) {
 		split := rapid.IntRange(0, len(c.Nodes())).Draw(t, "split")
 		r := newRoom(c, c.Nodes()[:split], c.Nodes()[split:])
 		for _, n := range rapid.Permutation(c.Nodes()).Draw(t, "order") {
-			mark := r.mark()
+			mark, pods := r.mark(), n.Pods()
 			r.remove(n)
 			seated := true
-			for _, pod := range n.Pods() {
+			for _, pod := range pods {
 				m := move{pod: pod, kind: c.KindOf(pod), from: n}
 				row := slices.Concat(r.staying.nodes, r.spare.nodes)
 				first := slices.IndexFunc(row, func(to *fit.Node) bool { return c.Fits(m.kind, to) })
