@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"bytes"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
@@ -23,6 +25,7 @@ import (
 	"github.com/davit-autoscaler/davit/internal/fit"
 	"github.com/davit-autoscaler/davit/internal/kube/convert"
 	"github.com/davit-autoscaler/davit/internal/model"
+	"github.com/davit-autoscaler/davit/internal/snapshot"
 )
 
 var (
@@ -209,10 +212,10 @@ func (t *trial) convert() {
 		in.DaemonSets = append(in.DaemonSets, converter.DaemonSet(set, lookup))
 	}
 	if t.g.chance(20) {
-		in = throughJSON(in)
+		in = throughASnapshot(in)
 	}
-	for i, s := range t.waiting {
-		s.model = in.Pending[i]
+	for _, s := range t.waiting {
+		s.model = in.Pending[slices.IndexFunc(in.Pending, func(p *model.Pod) bool { return p.Name == s.pod.Name })]
 	}
 	t.cluster = fit.New(in)
 	for _, n := range t.cluster.Nodes() {
@@ -223,12 +226,14 @@ func (t *trial) convert() {
 	}
 }
 
-// throughJSON treats the input as a snapshot file does.
-func throughJSON(in fit.Input) (out fit.Input) {
-	for from, to := range map[any]any{&in.Nodes: &out.Nodes, &in.Pending: &out.Pending, &in.DaemonSets: &out.DaemonSets, &in.Surroundings: &out.Surroundings} {
-		must(0, json.Unmarshal(must(json.Marshal(from)), to))
-	}
-	return out
+// throughASnapshot saves the input as a snapshot file and reads it back.
+func throughASnapshot(in fit.Input) fit.Input {
+	var file bytes.Buffer
+	cluster := &model.Cluster{Nodes: in.Nodes, Pending: in.Pending, DaemonSets: in.DaemonSets, Surroundings: in.Surroundings}
+	sources := model.Sources{Cluster: cluster, Inventory: &model.Inventory{}, State: model.NewState()}
+	must(0, snapshot.Write(&file, &snapshot.Saved{At: time.Unix(1, 0), Sources: sources}))
+	cluster = must(snapshot.Decode(file.Bytes())).Sources.Cluster
+	return fit.Input{Nodes: cluster.Nodes, Pending: cluster.Pending, DaemonSets: cluster.DaemonSets, Surroundings: cluster.Surroundings}
 }
 
 func (t *trial) play() {
