@@ -256,6 +256,14 @@ var clusterCases = map[string]struct {
 		wasteful(w)
 		w.State.Baseline = w.plan().Retirements[0].Baseline
 	}, "a1:NoPlace"},
+	"too tight for the scheduler": {func(w *world) {
+		// The two large pods fill one gap and the three small ones the other, but the scheduler would part the large.
+		g := w.group("g", 8, "a")
+		w.settings.Replace.Cheaper, g.ScaleDown.UtilizationThreshold = true, 0
+		w.node(g, "a1", w.pod(1500), w.pod(1500), w.pod(1000), w.pod(1000), w.pod(1000))
+		w.node(g, "a2", w.pod(5000)).ScaleDownDisabled = true
+		w.node(g, "a3", w.pod(5000)).ScaleDownDisabled = true
+	}, "a1:Utilized a2:ScaleDownDisabled,Utilized a3:ScaleDownDisabled,Utilized"},
 	"many by fewer": {func(w *world) {
 		g := w.group("g", 4, "a")
 		w.group("large", 8, "a")

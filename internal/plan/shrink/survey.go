@@ -203,7 +203,7 @@ func (p *pass) unread(pod *model.Pod) string {
 		needed = append(needed, "namespaces")
 	}
 	if pod.Claims != nil && len(pod.Claims.Volumes) > 0 {
-		needed = append(needed, "persistentvolumeclaims", "persistentvolumes", "csinodes")
+		needed = append(needed, "persistentvolumeclaims", "persistentvolumes", "storageclasses", "csinodes")
 	}
 	if pod.Claims != nil && len(pod.Claims.Devices) > 0 {
 		needed = append(needed, "resourceclaims", "resourceslices", "deviceclasses")
