@@ -12,7 +12,7 @@ else
 CONTROL_PLANE := $(addprefix $(BIN)/,etcd $(KUBE_PROGRAMS))
 endif
 
-.PHONY: build test unit e2e bench bench-planner soak moto control-plane
+.PHONY: build test unit e2e bench bench-planner soak moto browser control-plane
 
 ## build: the binary, as .cache/bin/davit
 build:
@@ -49,6 +49,10 @@ moto: .cache/moto/bin/moto_server
 
 .cache/moto/bin/moto_server:
 	micromamba create -y -p $(CURDIR)/.cache/moto -c conda-forge moto
+
+## browser: the status page in headless Chromium; needs chromedriver on PATH, or CHROMEDRIVER
+browser:
+	go test -count=1 -tags browser ./internal/page $(ARGS)
 
 ## control-plane: etcd and Kubernetes, built once; delete .cache/bin after a change of their versions
 control-plane: $(CONTROL_PLANE)

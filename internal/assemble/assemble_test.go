@@ -186,12 +186,17 @@ func TestSourcesAreUntouchedAndStateSettles(t *testing.T) {
 	}
 }
 
-func BenchmarkSnapshot(b *testing.B) {
-	w := newWorld(1000)
-	w.remember()
-	for b.Loop() {
-		if size := w.snapshot().Groups[0].Size; size != 1000 {
-			b.Fatalf("the size is %d", size)
-		}
+// BenchmarkPass measures what the controller does before every plan.
+func BenchmarkPass(b *testing.B) {
+	for _, nodes := range []int{1000, 10000} {
+		b.Run(fmt.Sprint(nodes, "-nodes"), func(b *testing.B) {
+			w := newWorld(nodes)
+			for b.Loop() {
+				w.remember()
+			}
+			if size := w.snapshot().Groups[0].Size; size != nodes {
+				b.Fatalf("the size is %d", size)
+			}
+		})
 	}
 }

@@ -27,6 +27,9 @@ func newDemoCommand() *cobra.Command {
 	}
 	list := command.Flags().Bool("list", false, "list the demos")
 	source := command.Flags().Bool("source", false, "print the demo's scenario file, as a start for davit simulate")
+	serve := command.Flags().Bool("serve", false, "show the demo live on the status page")
+	address := command.Flags().String("page-address", "127.0.0.1:8086", "where --serve listens")
+	speed := command.Flags().Float64("speed", 20, "virtual seconds to each real one, with --serve")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		name := strings.ToLower(strings.TrimSpace(append(args, demos[0])[0]))
 		if !slices.Contains(demos, name) {
@@ -42,6 +45,9 @@ func newDemoCommand() *cobra.Command {
 		printer := newPrinter(command.OutOrStdout())
 		if *list {
 			return errors.Join(listDemos(printer), printer.Flush())
+		}
+		if *serve {
+			return errors.Join(serveDemo(command.Context(), printer, name, *address, *speed), printer.Flush())
 		}
 		return errors.Join(playDemo(printer, name), printer.Flush())
 	}

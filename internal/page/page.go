@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	maxDecisions = 300
+	maxDecisions = 200
 	// The chart keeps a day of points, one for each costStep. A point is worked out again when the total changes.
 	costStep   = 30 * time.Second
 	costWindow = 24 * time.Hour
