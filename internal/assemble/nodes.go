@@ -69,13 +69,13 @@ func (a *assembly) ending(m *member) bool { return m.Terminating() || a.State.En
 
 // doom is why AWS will end the instance whatever davit does; empty if it will not.
 func (a *assembly) doom(m *member) model.Cause {
-	tainted := func(key string) bool { return m.node != nil && m.node.HasTaint("aws-node-termination-handler/"+key) }
+	tainted := func(key string) bool { return m.node != nil && m.node.HasTaint(key) }
 	switch {
 	case a.State.Endings[m.ID] != nil:
 		return ""
-	case a.State.Notices[m.ID].Cause == model.CauseInterrupted || tainted("spot-itn"):
+	case a.State.Notices[m.ID].Cause == model.CauseInterrupted || tainted("aws-node-termination-handler/spot-itn"):
 		return model.CauseInterrupted
-	case m.Terminating() || tainted("asg-lifecycle-termination"):
+	case m.Terminating() || tainted("aws-node-termination-handler/asg-lifecycle-termination"):
 		return model.CauseEndedByAWS
 	}
 	return ""
