@@ -6,15 +6,18 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/davit-autoscaler/davit/internal/flags"
+	"github.com/davit-autoscaler/davit/internal/model"
 	"github.com/davit-autoscaler/davit/internal/policy"
 	"github.com/davit-autoscaler/davit/internal/sim/cloud"
 	"github.com/davit-autoscaler/davit/internal/sim/cluster"
 	"github.com/davit-autoscaler/davit/internal/sim/promise"
+	"github.com/davit-autoscaler/davit/internal/sim/replica"
 	"github.com/davit-autoscaler/davit/internal/textfile"
 )
 
@@ -39,6 +42,8 @@ type Scenario struct {
 	// ControllerRegion is the region that the controller is told; by default the account's.
 	ControllerRegion string `json:"controllerRegion"`
 
+	// Snapshot is the path of a file from `davit snapshot`, whose groups, nodes, pods and flags are the starting state.
+	Snapshot string `json:"snapshot"`
 	cloud.Config
 	Kubernetes Kubernetes `json:"kubernetes"`
 	// Setup is done before the controller starts.
@@ -52,6 +57,11 @@ type Scenario struct {
 
 	// source finds the line for an error. It is absent in a scenario that was built in Go.
 	source textfile.Value
+	// replica is Snapshot's content.
+	replica *replica.Replica
+	// givenPolicy replaces Policy, and lenient lets an action find no instance. With sets both.
+	givenPolicy *model.Policy
+	lenient     bool
 }
 
 // Kubernetes describes the cluster.
@@ -82,7 +92,7 @@ func Load(path string, stdin io.Reader) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(f)
+	return parse(f, filepath.Dir(path))
 }
 
 // Read reads a scenario. The name appears in errors.
@@ -91,10 +101,10 @@ func Read(name string, r io.Reader) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(f)
+	return parse(f, ".")
 }
 
-func parse(f *textfile.File) (*Scenario, error) {
+func parse(f *textfile.File, folder string) (*Scenario, error) {
 	doc, err := f.Document()
 	if err != nil {
 		return nil, err
@@ -104,6 +114,9 @@ func parse(f *textfile.File) (*Scenario, error) {
 	}
 	s := &Scenario{source: doc}
 	if err := doc.Decode(s); err != nil {
+		return nil, err
+	}
+	if err := s.loadSnapshot(folder); err != nil {
 		return nil, err
 	}
 	return s, s.check()
@@ -139,6 +152,9 @@ func (s *Scenario) check() error {
 }
 
 func (s *Scenario) options(arguments []string) (*flags.Options, error) {
+	if s.replica != nil {
+		return s.replicaOptions(arguments)
+	}
 	selects := slices.ContainsFunc(arguments, func(a string) bool {
 		return strings.HasPrefix(a, "--nodes") || strings.HasPrefix(a, "--node-group-auto-discovery")
 	})

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"time"
@@ -110,7 +111,7 @@ func (w *World) step(s Step, at textfile.Value) error {
 		return err
 	}
 	for _, change := range []func(Step) error{w.changeCluster, w.changeCloud, w.changeController} {
-		if err := change(s); err != nil {
+		if err := change(s); err != nil && (!w.scenario.lenient || !errors.Is(err, ErrNoInstance)) {
 			return place(at, err)
 		}
 	}

@@ -96,9 +96,10 @@ func New(s *Scenario, hooks ...Hooks) (*World, error) {
 		return nil, place(s.source, err)
 	}
 	w.hooks = append(w.hooks, w.judge())
-	if err := cmp.Or(w.setPolicy(s.Policy), w.setUp(s.Setup, s.source)); err != nil {
+	if err := cmp.Or(place(s.source.At("snapshot"), w.restore()), w.setPolicy(s.Policy), w.setUp(s.Setup, s.source)); err != nil {
 		return nil, err
 	}
+	w.Policy = cmp.Or(s.givenPolicy, w.Policy)
 	w.Cluster.Advance()
 	for _, h := range w.hooks {
 		if h.Ready != nil {

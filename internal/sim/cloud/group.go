@@ -196,6 +196,11 @@ func (c *Cloud) checkGroup(s GroupSpec) error {
 	case len(s.PerZone) != len(s.Zones):
 		return fmt.Errorf("perZone has %d numbers for %d zones", len(s.PerZone), len(s.Zones))
 	}
+	for _, name := range s.StartTypes {
+		if _, ok := c.Type(name); !ok {
+			return fmt.Errorf("instance type %q is not built in: describe it under types", name)
+		}
+	}
 	for i, z := range s.Zones {
 		if !strings.HasPrefix(z, c.cfg.Region) || slices.Index(s.Zones, z) != i {
 			return fmt.Errorf("zone %q is listed twice or is not in %s: write a letter or the full name", z, c.cfg.Region)
@@ -261,6 +266,9 @@ func (c *Cloud) populate(g *group) {
 			t := g.types[0]
 			if len(g.Spec.Weights) > 0 {
 				t = g.types[len(g.members)%len(g.types)]
+			}
+			if n := len(g.members); n < len(g.Spec.StartTypes) {
+				t, _ = c.Type(g.Spec.StartTypes[n])
 			}
 			in := c.newInstance(g, zone, t, g.nextIsSpot(), CauseInitial)
 			in.LaunchedAt = c.now.Add(-time.Hour)

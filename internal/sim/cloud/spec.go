@@ -139,6 +139,8 @@ type GroupSpec struct {
 	Types        []string       `json:"types,omitempty"`
 	Weights      map[string]int `json:"weights,omitempty"`
 	Requirements *Requirements  `json:"requirements,omitempty"`
+	// StartTypes gives the type of each instance at the start, zone after zone.
+	StartTypes []string `json:"startTypes,omitempty"`
 	// Spot buys Spot for all but the first OnDemandBase instances and OnDemandPercent of the rest.
 	Spot              bool `json:"spot,omitempty"`
 	OnDemandBase      int  `json:"onDemandBase,omitempty"`
