@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -74,6 +75,9 @@ func printRunHelp(command *cobra.Command, all bool) error {
 	return err
 }
 
+// gcPercent trades a little CPU for a lower peak of memory. The first listing makes far more garbage than it keeps.
+const gcPercent = 50
+
 // process is a running controller with everything around it.
 type process struct {
 	options *flags.Options
@@ -90,6 +94,9 @@ type process struct {
 func (p *process) run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	o := p.options
 	p.probes = newProbes(o)
 	if err := p.probes.serve(ctx); err != nil {

@@ -16,7 +16,8 @@ import (
 
 const (
 	// pageSize bounds the API objects alive at once. An informer would hold a whole listing before it converts any.
-	pageSize = 250
+	// Smaller pages would let a listing under a low --kube-client-qps outlast its continuation token.
+	pageSize = 200
 	// watchSpan is how long the server keeps one watch open, before jitter.
 	watchSpan = 5 * time.Minute
 	// deniedRetry is how often a denied or absent resource is tried again.
