@@ -15,20 +15,34 @@ type demand struct {
 	due, young, unjudged, disputed []*model.Pod
 }
 
+// The scheduler is working through a wave while it has first refused WaveSize pods within waveWindow.
+const (
+	WaveSize   = 10
+	waveWindow = 5 * time.Second
+	// waveAge keeps out of a wave the pods that no scheduler is going to judge.
+	waveAge = time.Minute
+)
+
 // pending sorts out the pending pods. The scheduler judges a large rollout over many seconds, so a pod that it has
-// yet to see counts as refused once another of its class is.
+// yet to see counts as refused once another of its class is. In a wave, so does every new pod that davit can judge.
 func (p *Planner) pending() demand {
-	refused := map[model.ClassKey]bool{}
+	refused, lately := map[model.ClassKey]bool{}, 0
 	for _, pod := range p.snapshot.Cluster.Pending {
 		if !pod.Refused.IsZero() && p.cluster.Holding(pod) == nil {
 			refused[pod.Class.Key] = true
+			if p.snapshot.At.Sub(pod.Refused) <= waveWindow {
+				lately++
+			}
 		}
+	}
+	inWave := func(pod *model.Pod) bool {
+		return lately >= WaveSize && pod.Claims == nil && pod.Class.Unmodelled == "" && pod.Class.Stuck == "" && p.snapshot.At.Sub(pod.Created) <= waveAge
 	}
 	var d demand
 	for _, pod := range p.snapshot.Cluster.Pending {
 		switch {
 		case p.cluster.Holding(pod) != nil:
-		case !refused[pod.Class.Key]:
+		case !refused[pod.Class.Key] && !inWave(pod):
 			d.unjudged = append(d.unjudged, pod)
 		case p.delayOf(pod) > 0 && p.snapshot.At.Before(pod.Created.Add(p.delayOf(pod))):
 			d.young = append(d.young, pod)

@@ -225,6 +225,27 @@ func TestWhichPodsCount(t *testing.T) {
 	w.expect("")
 }
 
+func TestAWaveTakesInThePodsThatAreNotYetJudged(t *testing.T) {
+	for name, c := range map[string]struct {
+		edit func(w *world, last *model.Pod)
+		want string
+	}{
+		"in a wave":         {func(*world, *model.Pod) {}, "g launch 11/0/0"},
+		"too few refusals":  {func(w *world, _ *model.Pod) { w.Cluster.Pending[0].Refused = time.Time{} }, "g launch 10/0/0"},
+		"old refusals":      {func(w *world, _ *model.Pod) { w.At = w.At.Add(6 * time.Second) }, "g launch 10/0/0"},
+		"an old pod":        {func(w *world, last *model.Pod) { last.Created = w.At.Add(-time.Hour) }, "g launch 10/0/0"},
+		"a pod with claims": {func(_ *world, last *model.Pod) { last.Claims = &model.Claims{} }, "g launch 10/0/0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, groups(oneZone("g", 2)), whole("first", grow.WaveSize), workload.NewService("last", 1, 1600, 1024))
+			last := w.Cluster.Pending[grow.WaveSize]
+			last.Refused = time.Time{}
+			c.edit(w, last)
+			w.expect(c.want)
+		})
+	}
+}
+
 func TestALaunchThatDidNotHelpIsNotRepeated(t *testing.T) {
 	w := newWorld(t, groups(oneZone("large", 4), oneZone("small", 2)), whole("web", 1))
 	fruitless := map[model.ClassKey]bool{w.Cluster.Pending[0].Class.Key: true}
