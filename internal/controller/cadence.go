@@ -6,6 +6,7 @@ import (
 	"github.com/davit-autoscaler/davit/internal/kube"
 	"github.com/davit-autoscaler/davit/internal/model"
 	"github.com/davit-autoscaler/davit/internal/plan"
+	"github.com/davit-autoscaler/davit/internal/plan/grow"
 	"github.com/davit-autoscaler/davit/internal/task"
 )
 
@@ -42,6 +43,8 @@ type cadence struct {
 type batch struct {
 	opened, grew time.Time
 	size         uint64
+	// arrivals counts the pods that have become pending since the last plan.
+	arrivals uint64
 }
 
 func (c *cadence) note(demand kube.Demand, now time.Time) {
@@ -51,8 +54,11 @@ func (c *cadence) note(demand kube.Demand, now time.Time) {
 		c.batch.opened = now
 	}
 	c.batch.size += refused
-	// Pods that the scheduler has yet to judge may belong to the same rollout, but must not hold up a lone pod.
-	if refused > 0 || (arrived > 0 && c.batch.size > 1) {
+	c.batch.arrivals += arrived
+	// Arrivals may belong to the same rollout, but must not hold up a lone pod. Once a wave is known for one, its pods count
+	// before they are judged, so the plan need not wait for the scheduler to work through it.
+	wave := c.batch.size-refused >= grow.WaveSize && c.batch.arrivals > 0
+	if (refused > 0 && !wave) || (arrived > 0 && c.batch.size > 1) {
 		c.batch.grew = now
 	}
 }
@@ -90,12 +96,12 @@ func (c *Controller) nextPlan() (time.Time, plan.Scope) {
 	if earliest := k.shrunk.Add(fullGap + nodes*fullGapPerNode); changed || k.owed || full.Before(earliest) {
 		full = earliest
 	}
-	grow := k.planned.Add(idleGap)
+	quick := k.planned.Add(idleGap)
 	if changed {
-		grow = k.planned.Add(growGap + nodes*growGapPerNode)
+		quick = k.planned.Add(growGap + nodes*growGapPerNode)
 	}
-	if c.drainer.Marking() || (grow.Before(full) && now.Before(full)) {
-		return grow, plan.GrowOnly
+	if c.drainer.Marking() || (quick.Before(full) && now.Before(full)) {
+		return quick, plan.GrowOnly
 	}
 	return full, plan.Full
 }
