@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -18,6 +19,7 @@ import (
 	"github.com/davit-autoscaler/davit/internal/model"
 	"github.com/davit-autoscaler/davit/internal/owner"
 	"github.com/davit-autoscaler/davit/internal/sim/cloud"
+	"github.com/davit-autoscaler/davit/internal/terminal"
 	"github.com/davit-autoscaler/davit/internal/verify"
 )
 
@@ -188,16 +190,24 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestManualListsEveryAssumption(t *testing.T) {
+func TestReportAgreesWithTheManual(t *testing.T) {
 	page, err := os.ReadFile("../../docs/aws-assumptions.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	account, options := setUp(t, cloud.Config{}, scratch())
 	_, report := run(t, account, options)
+	var printed strings.Builder
+	printer := terminal.NewPrinter(&printed, false)
+	report.Print(printer)
+	if err := printer.Flush(); err != nil {
+		t.Fatal(err)
+	}
+	t.Log("\n" + printed.String())
 	for _, r := range report.Results {
-		if !strings.Contains(string(page), "| `"+r.Name+"` |") {
-			t.Errorf("%s is missing", r.Name)
+		row := regexp.MustCompile(r.Name + ` +(yes|no) +` + string(r.Verdict)).FindStringSubmatch(printed.String())
+		if row == nil || !regexp.MustCompile("\\| `"+r.Name+"` \\|[^|]+\\| "+row[1]+" \\|").Match(page) {
+			t.Errorf("the report and the manual do not agree on %s", r.Name)
 		}
 	}
 }
