@@ -29,6 +29,7 @@ unit:
 
 ## e2e: the built binary against a real control plane; ARGS go to `go test`
 e2e: control-plane
+	@command -v helm >/dev/null || echo "WARNING: helm is not on PATH, so two tests of the chart's options will be skipped"
 	cd test && go test -count=1 -timeout=30m ./e2e $(ARGS)
 
 ## bench: every benchmark; CA=path also runs Cluster Autoscaler, and ARGS go to test/bench

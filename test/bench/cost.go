@@ -32,9 +32,7 @@ func cost(ctx context.Context, r *run) error {
 	for _, s := range w.Pending {
 		services = append(services, serviceOf(s))
 	}
-	first, last, err := r.serve(ctx, services...)
-	r.recorder(err)("all pods running", last.Sub(first).Seconds(), "s", 0)
-	if err != nil {
+	if _, _, err := r.serve(ctx, services...); err != nil {
 		return err
 	}
 	if err := errors.Join(rig.Sleep(ctx, settleTime), r.AwaitServing(ctx, r.limit, services...)); err != nil {

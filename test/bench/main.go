@@ -51,7 +51,7 @@ func main() {
 	flag.Uint64Var(&o.seed, "seed", 1, "seed of the generators")
 	flag.Float64Var(&o.size, "size", 1, "factor on each workload's size; the targets are for 1")
 	flag.DurationVar(&o.limit, "limit", 3*time.Minute, "longest wait for an autoscaler to finish one step of a workload")
-	flag.BoolVar(&o.overlap, "overlap", false, "run Cluster Autoscaler's timer-bound workloads side by side, to save time")
+	flag.BoolVar(&o.overlap, "overlap", false, "save time: run side by side all of cost, and Cluster Autoscaler's runs other than burst and large")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := bench(ctx, o)
@@ -81,8 +81,9 @@ func bench(ctx context.Context, o options) (err error) {
 		return err
 	}
 	var sideBySide errgroup.Group
-	overlapped := func(r *run) bool { return o.overlap && r.Peer != davit && !r.workload.cpuBound }
-	for _, r := range rig.Where(runs, overlapped) {
+	peerWaits := func(r *run) bool { return o.overlap && r.Peer != davit && !r.workload.cpuBound }
+	davitWaits := func(r *run) bool { return o.overlap && r.Peer == davit && r.workload.untimed }
+	for _, r := range slices.Concat(rig.Where(runs, peerWaits), rig.Where(runs, davitWaits)) {
 		started := make(chan struct{})
 		sideBySide.Go(func() error { r.execute(ctx, func() { close(started) }); return nil })
 		<-started // Control planes start one at a time, since that is the costly part.
@@ -90,7 +91,7 @@ func bench(ctx context.Context, o options) (err error) {
 	_ = sideBySide.Wait() // A run keeps its own failure.
 	report := report{Version: reportVersion, Seed: o.seed, Size: o.size, LimitSeconds: o.limit.Seconds(), Cores: runtime.NumCPU(), Overlap: o.overlap}
 	for _, r := range runs {
-		if !overlapped(r) {
+		if !peerWaits(r) && !davitWaits(r) {
 			r.execute(ctx, func() {})
 		}
 		report.Results = append(report.Results, r.result)

@@ -32,6 +32,8 @@ type benchmark struct {
 	readyAfter time.Duration
 	// cpuBound workloads always have the machine to themselves.
 	cpuBound bool
+	// untimed workloads have no target for speed.
+	untimed bool
 }
 
 var workloads = map[string]benchmark{
@@ -40,7 +42,7 @@ var workloads = map[string]benchmark{
 	"sold-out":           {play: func(ctx context.Context, r *run) error { return soldOut(ctx, r, 1) }},
 	"sold-out-ca-policy": {play: func(ctx context.Context, r *run) error { return soldOut(ctx, r, 10) }, role: cloud.RoleCA},
 	"spread":             {play: spread},
-	"cost":               {play: cost, readyAfter: 6 * time.Second},
+	"cost":               {play: cost, readyAfter: 6 * time.Second, untimed: true},
 	"shrink":             {play: shrink},
 	"large":              {play: large, cpuBound: true},
 	"soak":               {play: soak, cpuBound: true},
