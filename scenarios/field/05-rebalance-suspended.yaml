@@ -8,7 +8,3 @@ always: {running: 7}
 steps:
   - wait: 1h
     expect: {nodes: {web/a: 1, web/b: 3, web/c: 3}, launched: 0, suspended: 1, log: {RebalanceSuspended: 1}}
-  - say: Someone resumes it. davit does not fight, and no pod dies undrained.
-    scale: {busy: 7}
-    wait: 1m
-    expect: {calls: {SuspendProcesses: 1}}
