@@ -79,9 +79,9 @@ func outlived(notice model.Notice, node *model.Node) bool {
 	return notice.Cause == model.CauseInterrupted && node.Ready && !notice.At.IsZero() && node.ReadyChanged.Sub(notice.At) > warning
 }
 
-// forgetNotices drops the notices of instances that are gone.
+// forgetNotices drops the notices of instances that are gone, or have stopped in a warm pool from which they may return.
 func (c *Controller) forgetNotices() {
 	maps.DeleteFunc(c.State.Notices, func(id model.InstanceID, _ model.Notice) bool {
-		return !slices.ContainsFunc(c.Snapshot.Nodes, func(n *model.Node) bool { return n.Instance == id })
+		return !slices.ContainsFunc(c.Snapshot.Nodes, func(n *model.Node) bool { return n.Instance == id && (n.Group != "" || n.Ready) })
 	})
 }

@@ -28,6 +28,7 @@ func (c *Controller) pass(scope plan.Scope) {
 		c.assemble(cluster)
 		c.Urgent = false
 	}
+	c.heedHandler()
 
 	p := plan.Make(c.Snapshot, c.Settings, scope)
 	c.cadence.done(cluster, p, started)

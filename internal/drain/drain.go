@@ -102,7 +102,7 @@ func (d *drain) empty() *halt {
 		if stop := d.wait(d.Now().Add(rules.DetachTimeout), detached); stop != nil {
 			return stop
 		}
-		unbalanced := func() bool { return !d.Store.Cluster().NodeBalancers }
+		unbalanced := func() bool { return !d.Store.Cluster().NodeBalancers && !d.Store.Cluster().Blind["services"] }
 		if stop := d.wait(d.started.Add(rules.BalancerDelay), unbalanced); stop != nil {
 			return stop
 		}

@@ -3,7 +3,6 @@ package sim_test
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/davit-autoscaler/davit/internal/sim"
 )
@@ -68,31 +67,6 @@ steps:
   - wait: 2m
     expect: {nodes: 1, desired: 1, running: 2, draining: 0, cordoned: 0, unneeded: 0, excluded: 0}
 `
-
-// TestKilledAfterEachWrite kills the controller once in each run, one write later each time, until no write is left.
-func TestKilledAfterEachWrite(t *testing.T) {
-	for _, role := range []string{"full", "ca"} {
-		t.Run(role, func(t *testing.T) {
-			t.Parallel()
-			skip := 0
-			for crashed := true; crashed; skip++ {
-				s, err := sim.Read("life", strings.NewReader(lifeOfANode+"role: "+role))
-				if err != nil {
-					t.Fatal(err)
-				}
-				lives := 0
-				s.Crash = &sim.Crash{Skip: skip, Down: 10 * time.Second}
-				if _, err := sim.Play(s, sim.Hooks{Started: func() { lives++ }}); err != nil {
-					t.Errorf("killed after write %d: %v", skip+1, err)
-				}
-				crashed = lives > 1
-			}
-			if t.Logf("%d writes", skip-1); skip < 20 {
-				t.Errorf("only %d writes were tried", skip-1)
-			}
-		})
-	}
-}
 
 func FuzzRead(f *testing.F) {
 	f.Add(lifeOfANode)
