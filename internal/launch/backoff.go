@@ -18,6 +18,7 @@ const (
 	CodeLaunchRefused model.Code = "LaunchRefused"
 	CodeZoneMissed    model.Code = "ZoneMissed"
 	CodeNeverJoined   model.Code = "NeverJoined"
+	CodeNeverUsable   model.Code = "NeverUsable"
 	CodeInstanceLost  model.Code = "InstanceLost"
 )
 

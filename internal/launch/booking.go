@@ -42,7 +42,7 @@ func (l *Launcher) rebook(plan *model.Plan) {
 
 // noteUnused judges a launch whose node has stayed empty while pods that it was bought for still wait.
 func (l *Launcher) noteUnused(snap *model.Snapshot, slot *model.Slot, node *model.Node) {
-	if node == nil || node.Phase != model.PhaseReady || node.HostsWorkload() {
+	if node.HostsWorkload() {
 		return
 	}
 	for _, pod := range snap.Cluster.Pending {

@@ -52,7 +52,9 @@ func (l *Launcher) follow(snap *model.Snapshot, slot *model.Slot, node *model.No
 		if end := slot.Usable.Add(settleTime); snap.At.Before(end) && node != nil && (node.Phase == model.PhaseReady || node.Phase == model.PhaseStarting) {
 			return end
 		}
-		l.noteUnused(snap, slot, node)
+		if node != nil && node.Phase == model.PhaseReady {
+			l.noteUnused(snap, slot, node)
+		}
 		return time.Time{}
 	case node != nil && node.Phase == model.PhaseReady:
 		slot.Usable = snap.At
@@ -66,6 +68,11 @@ func (l *Launcher) follow(snap *model.Snapshot, slot *model.Slot, node *model.No
 		return time.Time{}
 	case snap.At.Before(deadline):
 		return deadline
+	case node != nil && node.Ready:
+		l.noteUnused(snap, slot, node)
+		l.lost(slot, model.LaunchTimedOut, l.Settings.ScaleUp.InitialBackoff, CodeNeverUsable.Because(
+			"node %s of %s is Ready, but after %s it still has a taint or lacks a resource that its pods depend on", node.Name, slot.Group,
+			l.Settings.Health.ProvisionTime).Fix("check the DaemonSet that should lift the taint or offer the resource; declare a lasting taint in a template tag"))
 	case slot.Instance != "":
 		l.lost(slot, model.LaunchTimedOut, l.Settings.ScaleUp.InitialBackoff, CodeNeverJoined.Because(
 			"an instance of %s from template %s was not a usable node within %s", slot.Group,

@@ -6,4 +6,4 @@ workloads:
   - {name: app, replicas: 1, cpu: 1}
 steps:
   - wait: 90m
-    expect: {launched: "<=2", nodes: 0, waits: {app UntoleratedTaint: 1}}
+    expect: {launched: 1, nodes: 0, waits: {app Fruitless: 1}}
