@@ -30,6 +30,7 @@ type group struct {
 	awake, rebalanceDue bool
 	retryAt             time.Time // no launch before this, after a failure
 	holdUntil           time.Time // no scale-in before this
+	resizedAt           time.Time // when someone other than the caller last wrote desired capacity
 	surplusCause        Cause     // why live capacity exceeds desired
 	// surplusProvoked and skewProvoked record that a caller's write brought the condition about.
 	surplusProvoked, skewProvoked bool

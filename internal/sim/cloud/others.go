@@ -38,7 +38,7 @@ func (c *Cloud) resize(g *group, desired int) {
 	if desired = min(max(desired, g.Min), g.Max); desired < g.Desired {
 		g.surplusProvoked = false
 	}
-	g.Desired, g.retryAt = desired, time.Time{}
+	g.Desired, g.retryAt, g.resizedAt = desired, time.Time{}, c.now
 	c.wake(g)
 }
 

@@ -3,6 +3,7 @@ package cloud
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // wake has the group compare itself with its desired capacity shortly.
@@ -139,10 +140,17 @@ func (c *Cloud) holdScaleIn(g *group) {
 	c.after(wait, func() { c.wake(g) })
 }
 
+// raceWindow is how long after another writer's change the caller may not know of it, and is not to blame for the sum of the two.
+const raceWindow = 30 * time.Second
+
 // asCaller runs a write of the API's caller and records what AWS may do in answer as that caller's doing.
 func (c *Cloud) asCaller(g *group, write func()) {
 	skew, surplus, wasSuspended := g.skew(), g.live()-g.Desired, g.suspended("AZRebalance")
 	write()
+	c.wake(g)
+	if c.now.Sub(g.resizedAt) < raceWindow {
+		return
+	}
 	// An instance ended for the group to replace leaves a gap that lasts only if its zone is sold out, which is AWS's doing.
 	replaced := surplus == 0 && g.live() < g.Desired
 	if after := g.skew(); after > 1 && !replaced && !g.suspended("AZRebalance") && (after > skew || wasSuspended) {
@@ -151,5 +159,4 @@ func (c *Cloud) asCaller(g *group, write func()) {
 	if g.live()-g.Desired > max(surplus, 0) {
 		g.surplusProvoked = true
 	}
-	c.wake(g)
 }
