@@ -57,6 +57,12 @@ func (k *Keeper) tendRebalance(g *model.GroupFacts) {
 	})
 }
 
+// mayStopRebalancing reports whether AZRebalance has work to do on the group, and davit may suspend it.
+func (k *Keeper) mayStopRebalancing(g *model.GroupFacts) bool {
+	return k.Rebalancing(g) && !k.CapacityOf(g).Balanced() && k.Allows(g).Rebalance && !k.State.Group(g.Name).Overruled &&
+		!k.State.Denied(model.ActionSuspend, g.Name)
+}
+
 func (k *Keeper) mayResume(g *model.GroupFacts) bool {
 	capacity := k.CapacityOf(g)
 	return capacity.Balanced() && capacity.Live == capacity.Desired && !k.Launching(g.Name) && !k.draining(g.Name)

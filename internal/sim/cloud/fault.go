@@ -67,14 +67,19 @@ func (c *Cloud) faultFor(r *request) Fault {
 	return Fault{}
 }
 
-// recordHistory keeps what stale reads will show, for as long as they can reach back.
-func (c *Cloud) recordHistory() {
-	var lag time.Duration
+// staleness is how far a read can lag now.
+func (c *Cloud) staleness() (lag time.Duration) {
 	for _, f := range c.faults {
 		if f.Kind == StaleRead {
 			lag = max(lag, f.Lag.D())
 		}
 	}
+	return lag
+}
+
+// recordHistory keeps what stale reads will show, for as long as they can reach back.
+func (c *Cloud) recordHistory() {
+	lag := c.staleness()
 	for _, g := range c.groups {
 		if lag == 0 {
 			g.history = nil

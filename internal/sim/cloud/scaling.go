@@ -140,15 +140,16 @@ func (c *Cloud) holdScaleIn(g *group) {
 	c.after(wait, func() { c.wake(g) })
 }
 
-// raceWindow is how long after another writer's change the caller may not know of it, and is not to blame for the sum of the two.
-const raceWindow = 30 * time.Second
+// raceWindow is the time from a caller's read to its write. For that long after another writer's change, and for as
+// long again as reads lag, the caller cannot know of it and is not to blame for the sum of the two.
+const raceWindow = 3 * time.Second
 
 // asCaller runs a write of the API's caller and records what AWS may do in answer as that caller's doing.
 func (c *Cloud) asCaller(g *group, write func()) {
 	skew, surplus, wasSuspended := g.skew(), g.live()-g.Desired, g.suspended("AZRebalance")
 	write()
 	c.wake(g)
-	if c.now.Sub(g.resizedAt) < raceWindow {
+	if c.now.Sub(g.resizedAt) < raceWindow+c.staleness()+c.cfg.Behaviour.LaunchVisibleAfter.D() {
 		return
 	}
 	// An instance ended for the group to replace leaves a gap that lasts only if its zone is sold out, which is AWS's doing.
