@@ -82,7 +82,8 @@ func (d *Drainer) Adopt(snap *model.Snapshot) {
 			}
 			continue
 		}
-		if d.State.Endings[node.Instance] != nil && node.Registered() && node.Drain == nil && !d.finished[node.Instance] {
+		// An unconfirmed ending may be the stored intent of a call that AWS refused.
+		if ending := d.State.Endings[node.Instance]; ending != nil && ending.Confirmed && node.Registered() && node.Drain == nil && !d.finished[node.Instance] {
 			reason := CodeEndedByAWS.Because("%s has joined after davit gave up on it and had it terminated", node.Name)
 			d.begin(node, model.Removal{Node: node.Name, Cause: model.CauseEndedByAWS, Reason: reason}, d.Now(), false)
 			continue

@@ -30,12 +30,13 @@ func (k *Keeper) tendProtection(g *model.GroupFacts) {
 	}
 	exposed := k.members(g, func(i model.Instance) bool { return busy[i.ID] && !i.Protected && i.Lifecycle == "InService" })
 	idle := k.members(g, func(i model.Instance) bool { return !busy[i.ID] && slices.Contains(own.Protected, i.ID) })
+	if allowed && len(exposed)+len(own.Protected) > 0 && k.mayStopRebalancing(g) {
+		// AZRebalance cannot end a protected instance, but may go on launching others and ending those.
+		k.change(g.Name, model.ActionSuspend, func(f *task.Flow) { _ = k.Suspend(f, g.Name) })
+	}
 	switch {
 	case len(exposed) > 0:
 		k.change(g.Name, model.ActionProtect, func(f *task.Flow) { _ = k.cover(f, g.Name, exposed) })
-	case len(own.Protected) > 0 && allowed && k.mayStopRebalancing(g):
-		// AZRebalance cannot end a protected instance, but may go on launching others and ending those.
-		k.change(g.Name, model.ActionSuspend, func(f *task.Flow) { _ = k.Suspend(f, g.Name) })
 	case allowed && own.Unfilled > 0 && capacity.Desired > max(capacity.Live, g.Min):
 		k.change(g.Name, model.ActionProtect, func(f *task.Flow) { k.withdraw(f, g.Name) })
 	case len(idle) > 0 && ledger.Reflects(g, own.WrittenAt) && capacity.Live <= capacity.Desired:
