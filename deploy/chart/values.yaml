@@ -14,6 +14,9 @@ region: ""
 
 # Plan beside the present autoscaler: one replica, no Lease, and rights to read only.
 dryRun: false
+
+# Let davit restart a one-replica Deployment whose pod is annotated davit/start-first, to move it without a gap.
+startFirst: false
 # The name or URL of the SQS queue for Spot warnings and other notices.
 interruptionQueue: ""
 # The content of the policy file (docs/policy.md). An edit takes effect without a restart.

@@ -201,6 +201,9 @@ func (d *drain) fail(stop *halt) {
 		kind, hold = model.DrainFailed, d.Settings.ScaleDown.RecheckTimeout
 		d.State.Group(d.node.Group).LastFailure = d.Now()
 	}
+	if stop.Code == CodeCannotStartFirst {
+		hold = max(hold, startFirstHold)
+	}
 	if d.Cause.Voluntary() {
 		d.undoing, d.marking = true, false
 		d.State.Held[d.node.Name] = d.Now().Add(hold)

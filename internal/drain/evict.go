@@ -34,7 +34,9 @@ func (d *drain) evictWorkloads() *halt {
 		}
 		d.occupied = true
 		movable := slices.DeleteFunc(slices.Clone(pods), d.protected)
-		if len(movable) == 0 {
+		if i := slices.IndexFunc(movable, d.startsFirst); i >= 0 {
+			stop = d.startSuccessor(movable[i])
+		} else if len(movable) == 0 {
 			stop = d.outwait(pods[0])
 		} else {
 			stop = d.evictBand(d.lowestBand(movable))

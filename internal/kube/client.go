@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -124,6 +125,20 @@ func (c *Client) ListNodePods(ctx context.Context, node string) ([]corev1.Pod, e
 			return nil, err
 		}
 		return list.Items, nil
+	})
+}
+
+// GetDeployment implements API.
+func (c *Client) GetDeployment(ctx context.Context, namespace, name string) (*appsv1.Deployment, error) {
+	return paced(ctx, c, laneAction, func(ctx context.Context) (*appsv1.Deployment, error) {
+		return c.Typed.AppsV1().Deployments(namespace).Get(ctx, name, metav1.GetOptions{})
+	})
+}
+
+// UpdateDeployment implements API.
+func (c *Client) UpdateDeployment(ctx context.Context, deployment *appsv1.Deployment) (*appsv1.Deployment, error) {
+	return paced(ctx, c, laneAction, func(ctx context.Context) (*appsv1.Deployment, error) {
+		return c.Typed.AppsV1().Deployments(deployment.Namespace).Update(ctx, deployment, metav1.UpdateOptions{})
 	})
 }
 

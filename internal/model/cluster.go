@@ -1,6 +1,7 @@
 package model
 
 import (
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -109,6 +110,19 @@ func (c *Cluster) Allows(s *Settings, g *GroupFacts) Manage {
 		return Manage{}
 	}
 	return s.Manage.Allows(g)
+}
+
+// StartsFirst names the Deployment to restart in order to move the pod without a gap; empty if the pod is to be evicted.
+// A pod with a volume is left out, since its successor could not attach it while the pod runs.
+func (c *Cluster) StartsFirst(pod *Pod) (deployment string) {
+	if !pod.StartFirst || !pod.Ready || (pod.Claims != nil && len(pod.Claims.Volumes) > 0) {
+		return ""
+	}
+	workload := c.Workloads[pod.Owner]
+	if name, is := strings.CutPrefix(string(workload.Service), "Deployment/"+pod.Identity.Namespace+"/"); is && workload.Replicas == 1 {
+		return name
+	}
+	return ""
 }
 
 // Paused reports whether a group's scale-down and scale-up are paused.

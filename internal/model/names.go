@@ -47,6 +47,10 @@ const (
 	AnnotationDrain = "davit/drain"
 	// AnnotationRetire, set to "true" on a node by a user, asks for its replacement.
 	AnnotationRetire = "davit/retire"
+	// AnnotationStartFirst, set to "true" on a pod by a user, has its successor started before it stops.
+	AnnotationStartFirst = "davit/start-first"
+	// AnnotationMovedPod, on a pod template, holds the UID of the pod that davit restarted the Deployment to move.
+	AnnotationMovedPod = "davit/moved-pod"
 	// HookName is the termination lifecycle hook that davit installs.
 	HookName = "davit-drain"
 )

@@ -37,6 +37,8 @@ type Pod struct {
 	Consumes string `json:"consumes,omitzero"`
 
 	Eviction EvictionMark `json:"eviction,omitzero"`
+	// StartFirst comes from AnnotationStartFirst.
+	StartFirst bool `json:"startFirst,omitzero"`
 	// LocalStorage names a hostPath or disk-backed emptyDir volume that is not listed as safe to lose.
 	LocalStorage string `json:"localStorage,omitzero"`
 }

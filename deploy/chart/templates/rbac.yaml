@@ -56,6 +56,11 @@ rules:
   - apiGroups: [""]
     resources: [pods/status]
     verbs: [update]
+  {{- if .Values.startFirst }}
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get, update]
+  {{- end }}
   {{- end }}
   {{- range $custom }}
   - apiGroups: [autoscaling.x-k8s.io]

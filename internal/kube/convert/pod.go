@@ -50,7 +50,8 @@ func (c *Converter) unresolved(pod *corev1.Pod, role model.PodRole) *model.Pod {
 		Owner: ownerOf(pod), Role: role, Priority: ptr.Deref(pod.Spec.Priority, 0), Created: pod.CreationTimestamp.Time,
 		Grace: time.Duration(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)) * time.Second,
 		Node:  model.NodeName(pod.Spec.NodeName), Eviction: evictionMark(pod, role), LocalStorage: localStorage(pod),
-		Consumes: cmp.Or(pod.Annotations[annotationConsumes], pod.Annotations[annotationConsumesOld]),
+		StartFirst: pod.Annotations[model.AnnotationStartFirst] == "true",
+		Consumes:   cmp.Or(pod.Annotations[annotationConsumes], pod.Annotations[annotationConsumesOld]),
 	}
 	if ready := condition(pod, corev1.PodReady); ready != nil {
 		p.Ready = ready.Status == corev1.ConditionTrue

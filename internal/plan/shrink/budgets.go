@@ -56,9 +56,10 @@ func (b *budgets) covering(pod *model.Pod) []*budget {
 	return found
 }
 
-// claim adds a pod to a node's claims. A pod that is stopping has already been paid for.
+// claim adds a pod to a node's claims. A pod that is stopping has already been paid for, and one whose successor starts
+// first is never missed.
 func (b *budgets) claim(claims []claim, pod *model.Pod) []claim {
-	if pod.Terminating() {
+	if pod.Terminating() || b.snapshot.Cluster.StartsFirst(pod) != "" {
 		return claims
 	}
 	for _, budget := range b.covering(pod) {

@@ -30,9 +30,15 @@ const (
 	CreateConfigMap = "create configmaps"
 	UpdateConfigMap = "update configmaps"
 	CreateEvent     = "create events"
+
+	GetDeployment    = "get deployments"
+	UpdateDeployment = "update deployments"
 )
 
-var calls = []string{GetNode, UpdateNode, ListPods, GetPod, UpdatePodStatus, Evict, GetConfigMap, CreateConfigMap, UpdateConfigMap, CreateEvent}
+var calls = []string{
+	GetNode, UpdateNode, ListPods, GetPod, UpdatePodStatus, Evict, GetConfigMap, CreateConfigMap, UpdateConfigMap, CreateEvent,
+	GetDeployment, UpdateDeployment,
+}
 
 // Call is one use of the API.
 type Call struct {
