@@ -114,9 +114,12 @@ func loadConfig(ctx context.Context, o Options) (sdk.Config, error) {
 		}
 		return cfg, nil
 	}
+	// The SDK overlooks AWS_MAX_ATTEMPTS once it is given a retryer. Loading the configuration reports a bad value.
+	environment, _ := config.NewEnvConfig()
+	attempts := func(o *retry.StandardOptions) { o.MaxAttempts = environment.RetryMaxAttempts }
 	options := []func(*config.LoadOptions) error{
 		config.WithDefaultRegion(o.Region), config.WithLogger(logging.Nop{}),
-		config.WithRetryer(func() sdk.Retryer { return retry.AddWithErrorCodes(retry.NewStandard(), codeRateExceeded) }),
+		config.WithRetryer(func() sdk.Retryer { return retry.AddWithErrorCodes(retry.NewStandard(attempts), codeRateExceeded) }),
 	}
 	cfg, err := config.LoadDefaultConfig(ctx, options...)
 	if err != nil {

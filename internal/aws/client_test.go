@@ -2,11 +2,14 @@ package aws_test
 
 import (
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/davit-autoscaler/davit/internal/aws"
 	"github.com/davit-autoscaler/davit/internal/model"
@@ -55,6 +58,27 @@ func countGroups(t *testing.T, o aws.Options) int {
 		described += len(g.Choices)
 	}
 	return described
+}
+
+func TestMaxAttemptsBoundsARead(t *testing.T) {
+	_, settings := serve(t)
+	var listings atomic.Int32
+	failing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("Action") == "DescribeAutoScalingGroups" {
+			listings.Add(1)
+		}
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	defer failing.Close()
+	t.Setenv("AWS_ENDPOINT_URL", failing.URL)
+	t.Setenv("AWS_MAX_ATTEMPTS", "2")
+	client, err := aws.New(t.Context(), aws.Options{Settings: settings, Region: "eu-west-1"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := client.Refresh(t.Context(), []model.GroupName{"g0"}, time.Time{}); err == nil || listings.Load() != 2 {
+		t.Errorf("%d attempts, ending in %v", listings.Load(), err)
+	}
 }
 
 func TestRegionComesFromTheNodesUnlessSet(t *testing.T) {

@@ -24,6 +24,7 @@ func apiServer(ts *testscript.TestScript, stopped bool, args []string) {
 		ts.Check(err)
 		server.Put(strings.ToLower(kind.Kind)+"s", object.(kubetest.Object))
 	}
+	ts.Setenv("APISERVER", server.URL)
 	ts.Setenv("KUBECONFIG", ts.MkAbs("kubeconfig"))
 	ts.Check(clientcmd.WriteToFile(api.Config{
 		Clusters: map[string]*api.Cluster{"test": {Server: server.URL}},

@@ -50,6 +50,24 @@ func TestProbes(t *testing.T) {
 	}
 }
 
+func TestLivenessFollowsItsFlags(t *testing.T) {
+	for want, c := range map[string]struct{ leading, planned, succeeded time.Duration }{
+		"":                               {leading: time.Hour, planned: 50 * time.Second, succeeded: 110 * time.Second},
+		"no plan for 1m0s":               {leading: time.Hour, planned: 70 * time.Second, succeeded: 70 * time.Second},
+		"no plan has succeeded for 2m0s": {leading: time.Hour, planned: time.Second, succeeded: 130 * time.Second},
+		"no plan has succeeded in the 3m0s since the start": {leading: 190 * time.Second},
+	} {
+		options, _ := flags.Parse([]string{"--max-inactivity=1m", "--max-failing-time=2m", "--max-startup-time=3m"})
+		p, now := newProbes(options), time.Now()
+		if p.leading = now.Add(-c.leading); c.planned > 0 {
+			p.planned, p.succeeded = now.Add(-c.planned), now.Add(-c.succeeded)
+		}
+		if got, _, _ := strings.Cut(p.dead(now), ":"); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestLogGoesWhereTheFlagsSay(t *testing.T) {
 	for line, want := range map[string]struct{ stderr, file string }{
 		"--v=4":               {stderr: "level=INFO"},

@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/rest"
 
 	"github.com/davit-autoscaler/davit/internal/model"
 )
@@ -147,6 +148,20 @@ func TestForbiddenLeaseIsAnErrorAndNotAStandby(t *testing.T) {
 	e.refuse("GET leases", forbidden())
 	err := e.client.Lead(t.Context(), election(), func(context.Context) error { return nil })
 	e.same("forbidden", apierrors.IsForbidden(err), true)
+}
+
+func TestClientKeepsToItsRateAndBurst(t *testing.T) {
+	e := newEdge(t)
+	e.server.Put("nodes", testNode("n"))
+	client, err := NewClient(&rest.Config{Host: e.server.URL}, ClientOptions{QPS: 0.001, Burst: 3})
+	e.must(err)
+	// A call whose turn lies past its deadline fails at once.
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	for range 5 {
+		_, err = client.GetNode(ctx, "n")
+	}
+	e.same("calls made, and the last refused", []any{e.server.Calls("GET", "nodes"), err != nil}, []any{3, true})
 }
 
 func TestBacklogDelaysNeitherStateNorActions(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/davit-autoscaler/davit/internal/assemble"
 	"github.com/davit-autoscaler/davit/internal/kube"
 	"github.com/davit-autoscaler/davit/internal/model"
+	"github.com/davit-autoscaler/davit/internal/upkeep"
 )
 
 const (
@@ -72,7 +73,7 @@ func (p *Publisher) recordEvent(e model.Event) {
 	case model.Disputed:
 		p.onPods(e, true, string(e.Reason.Code), why)
 	case model.GroupChanged:
-		p.onStatus(false, string(e.Reason.Code), why)
+		p.onStatus(e.Reason.Code == upkeep.CodeWithdrawalFailed, string(e.Reason.Code), why)
 	}
 }
 
@@ -82,7 +83,7 @@ func (p *Publisher) recordFinding(f model.Finding) {
 	case f.Code == assemble.CodeOutage:
 		p.onStatus(true, "ClusterUnhealthy", f.String())
 	case f.Code == kube.CodePrioritiesInvalid:
-		p.post(model.Object{Kind: "ConfigMap", Namespace: p.Settings.Namespace, Name: kube.PriorityConfigMap}, true, string(f.Code), f.String())
+		p.post(p.priorityObject(), true, string(f.Code), f.String())
 	case f.Severity == model.Fault:
 		p.onStatus(true, string(f.Code), f.String())
 	}

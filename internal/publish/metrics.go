@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strconv"
@@ -26,9 +27,11 @@ type metrics struct {
 	perGroup bool
 	// always is replaced by every plan, and full only by one with a scale-down pass.
 	always, full board
+	// templates holds a new node of each group, which a failed launch does not carry.
+	templates map[model.GroupName]*model.Node
 
 	scaledUp, scaledDown, failedUp, failedNodes, evicted, errors, skipped *prometheus.CounterVec
-	gpuUp, gpuDown, removals                                              *prometheus.CounterVec
+	gpuUp, gpuDown, gpuFailed, removals                                   *prometheus.CounterVec
 	unregistered                                                          prometheus.Counter
 	activity                                                              *prometheus.GaugeVec
 	durations                                                             *prometheus.HistogramVec
@@ -43,7 +46,7 @@ func newMetrics(registry prometheus.Registerer, settings *model.Settings, perGro
 	}
 	byReason := append([]string{"reason"}, gpuLabels...)
 	m := &metrics{
-		settings: settings, perGroup: perGroup,
+		settings: settings, perGroup: perGroup, templates: map[model.GroupName]*model.Node{},
 		scaledUp:    counter(ca+"scaled_up_nodes_total", "Nodes launched.", gpuLabels...),
 		scaledDown:  counter(ca+"scaled_down_nodes_total", "Nodes removed.", byReason...),
 		failedUp:    counter(ca+"failed_scale_ups_total", "Launches that failed.", byReason...),
@@ -53,6 +56,7 @@ func newMetrics(registry prometheus.Registerer, settings *model.Settings, perGro
 		skipped:     counter(ca+"skipped_scale_events_count", "Plans that a resource limit held back.", "direction", "reason"),
 		gpuUp:       counter(ca+"scaled_up_gpu_nodes_total", "GPU nodes launched.", gpuLabels[:2]...),
 		gpuDown:     counter(ca+"scaled_down_gpu_nodes_total", "GPU nodes removed.", byReason[:3]...),
+		gpuFailed:   counter(ca+"failed_gpu_scale_ups_total", "Launches of GPU nodes that failed.", byReason[:3]...),
 		removals:    counter("davit_removed_nodes_total", "Nodes removed, by davit's own cause.", "group", "cause"),
 		unregistered: auto.NewCounter(prometheus.CounterOpts{
 			Name: ca + "old_unregistered_nodes_removed_count", Help: "Instances ended because they never became Nodes.",
@@ -114,6 +118,12 @@ func CountRequests(registry prometheus.Registerer) func(http.RoundTripper) http.
 }
 
 func (m *metrics) planned(snap *model.Snapshot, plan *model.Plan, c *census, findings []model.Finding, took time.Duration) {
+	clear(m.templates)
+	for _, g := range c.managed {
+		if len(g.Offerings) > 0 {
+			m.templates[g.Name] = g.Offerings[0].Node
+		}
+	}
 	always := samples{}
 	m.sampleCompatible(always, snap, c)
 	sampleOwn(always, snap, findings)
@@ -170,7 +180,11 @@ func (m *metrics) happened(e model.Event) {
 			}
 		}
 	case model.LaunchFailed, model.LaunchTimedOut:
-		m.failedUp.WithLabelValues(failureLabel(e), "", "", "").Inc()
+		labels := append([]string{failureLabel(e)}, gpuOf(cmp.Or(m.templates[e.Group], &model.Node{}))...)
+		m.failedUp.WithLabelValues(labels...).Inc()
+		if labels[1] != "" {
+			m.gpuFailed.WithLabelValues(labels[:3]...).Inc()
+		}
 		m.failedNodes.WithLabelValues(failureLabel(e)).Add(float64(e.Missing))
 		m.errors.WithLabelValues("cloudProviderError").Inc()
 	case model.Removed:

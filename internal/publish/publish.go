@@ -80,6 +80,9 @@ func (p *Publisher) Planned(snap *model.Snapshot, plan *model.Plan, took time.Du
 		p.told[nodeLimitKey] = snap.At
 		p.onStatus(true, "MaxNodesTotalReached", fmt.Sprintf("Max total nodes in cluster reached: %d", p.Settings.Limits.MaxNodes))
 	}
+	if len(plan.Launches) > 0 {
+		p.explainPriorities(snap)
+	}
 	if plan.Shrunk {
 		p.explainStays(snap, plan.Stays)
 	}

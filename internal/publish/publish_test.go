@@ -198,6 +198,35 @@ func TestNodeLimitIsAnnouncedOnce(t *testing.T) {
 	p.holds(p.events(), map[string]int{"cluster-autoscaler ConfigMap MaxNodesTotalReached": 1})
 }
 
+func TestCoreLimitCountsAsSkipped(t *testing.T) {
+	for limit, want := range map[string]int{"2": 1, "100": 0} {
+		p := play(t, "flags: ['--cores-total=0:"+limit+"']\ngroups: [{name: web, max: 5, size: 1}]\nworkloads: [{name: app, replicas: 3, cpu: 1}]\nsteps: [{wait: 2m}]")
+		p.holds(p.metrics(), map[string]int{`cluster_autoscaler_skipped_scale_events_count{direction="up",reason="CpuResourceLimit"}`: want})
+	}
+}
+
+func TestFailedLaunchNamesItsGPU(t *testing.T) {
+	p := play(t, `
+groups: [{name: gpu, type: g5.xlarge, zones: [a], max: 1, labels: {k8s.amazonaws.com/accelerator: a10g}}]
+shortages: [{group: gpu}]
+workloads: [{name: app, replicas: 1, requests: {nvidia.com/gpu: 1}}]
+steps: [{wait: 2m}]`)
+	const labels = `gpu_name="a10g",gpu_resource_name="nvidia.com/gpu",reason="cloudProviderError"} 1`
+	p.holds(p.metrics(), map[string]int{
+		`cluster_autoscaler_failed_scale_ups_total{dra_drivers="",` + labels: 1, "cluster_autoscaler_failed_gpu_scale_ups_total{" + labels: 1,
+	})
+}
+
+func TestUnmatchedPrioritiesAreAnnouncedOnce(t *testing.T) {
+	for pattern, want := range map[string][2]int{".*": {0, 0}, "web": {1, 0}, "neither": {0, 1}} {
+		p := play(t, "flags: [--expander=priority]\npriorities: {10: ['"+pattern+"']}\ngroups: [{name: web, max: 5}, {name: batch, max: 5}]\n"+
+			"workloads: [{name: app, replicas: 1, cpu: 1}]\nsteps: [{wait: 10m}, {scale: {app: 2}, wait: 2m}]")
+		p.holds(p.events(), map[string]int{
+			"cluster-autoscaler ConfigMap PriorityConfigMapNotMatchedGroup": want[0], "cluster-autoscaler ConfigMap PriorityConfigMapNoGroupMatched": want[1],
+		})
+	}
+}
+
 func TestAlertsDashboardAndDocsNameRealMetrics(t *testing.T) {
 	blocked := play(t, strings.Replace(day, "  - {pauses: [{}], wait: 2m}\n", "", 1))
 	publish.AWSTimer(blocked.registry)("DescribeAutoScalingGroups", "success", time.Second)

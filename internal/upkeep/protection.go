@@ -11,6 +11,9 @@ import (
 	"github.com/davit-autoscaler/davit/internal/task"
 )
 
+// CodeWithdrawalFailed is unfilled demand that could not be taken back, under Cluster Autoscaler's name for it.
+const CodeWithdrawalFailed model.Code = "FailedToRevertScaleUp"
+
 // tendProtection, where davit may protect instances, keeps the busy ones protected and withdraws unfilled demand. It
 // lifts its own protection from the others, once AWS has no reason to scale in.
 func (k *Keeper) tendProtection(g *model.GroupFacts) {
@@ -86,6 +89,9 @@ func (k *Keeper) withdraw(f *task.Flow, group model.GroupName) {
 		own.Unfilled = target - capacity.Live
 		k.changed(group, CodeDemandWithdrawn.Because("lowered the desired capacity of %s from %d to %d, with its instances protected, since AWS could not fill it",
 			group, capacity.Desired, target))
+	} else {
+		k.changed(group, CodeWithdrawalFailed.Because("could not lower the desired capacity of %s from %d to %d: %v", group, capacity.Desired, target, err).
+			Fix("davit tries again; an instance that comes meanwhile is removed"))
 	}
 }
 
