@@ -23,7 +23,7 @@ func (r report) chart() []byte {
 	width, height := chartColumns*panelWidth+margin, divideUp(len(rows), chartColumns)*panelHeight+3*margin
 	svg := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" role="img" font-family="sans-serif" font-size="12" fill="#1f2328">
 <title>Benchmark results</title><rect width="100%%" height="100%%" fill="#fff"/>
-<text x="%d" y="%d">Shorter is better. The dashed line is davit's target, and ≥ marks a run that the time limit stopped.</text>
+<text x="%d" y="%d">Shorter is better. The dashed line is davit's target, and ≥ marks a run that was stopped before it finished.</text>
 `, width, height, margin, margin+4)
 	for i, row := range rows {
 		svg = fmt.Appendf(svg, "<g transform=\"translate(%d %d)\">\n%s</g>\n", margin+i%chartColumns*panelWidth, 3*margin+i/chartColumns*panelHeight, row.panel(peers))

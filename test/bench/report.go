@@ -39,7 +39,7 @@ type figure struct {
 	Unit  string  `json:"unit"`
 	// Target is the most that davit should need at size 1; zero if there is none.
 	Target float64 `json:"target,omitempty"`
-	// AtLeast says that the time limit stopped the run.
+	// AtLeast says that the run was stopped before it finished.
 	AtLeast bool `json:"atLeast,omitempty"`
 }
 
@@ -127,7 +127,7 @@ func (r row) cell(peer string) string {
 		return "not measured"
 	case peer == davit && f.Target > 0 && (f.Value > f.Target || f.AtLeast):
 		return f.amount() + " (missed)"
-	case peer == davit || ours.Value <= 0 || ours.AtLeast:
+	case peer == davit || ours.Value <= 0 || ours.AtLeast || f.AtLeast && f.Value < ours.Value:
 		return f.amount()
 	}
 	return fmt.Sprintf("%s (%s%.1f×)", f.amount(), atLeast(f.AtLeast), f.Value/ours.Value)

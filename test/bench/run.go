@@ -146,7 +146,7 @@ func (r *run) serve(ctx context.Context, services ...rig.Service) (first, last t
 		return first, last, errors.Join(err, errors.New("no pod was created"))
 	}
 	if err != nil {
-		return pods[0].Created, time.Now(), fmt.Errorf("%d of %d pods ran within %s", len(r.Serving(names...)), len(pods), r.limit)
+		return pods[0].Created, time.Now(), fmt.Errorf("%d of %d pods ran within %s", len(r.Serving(names...)), len(pods), time.Since(pods[0].Created).Round(time.Second))
 	}
 	return pods[0].Created, slices.MaxFunc(pods, func(a, b rig.Pod) int { return a.Running.Compare(b.Running) }).Running, nil
 }
