@@ -55,7 +55,7 @@ func (d *drain) permitted(g *model.GroupFacts) *halt {
 // lowers reports whether the termination should lower desired capacity. A group that has more than it wants needs no
 // decrement, and one would make AWS pick a second victim.
 func (d *drain) lowers(capacity ledger.Capacity, instance model.Instance) bool {
-	return !d.Replace && capacity.Live-instance.Weight < capacity.Desired
+	return !d.Replace && capacity.Live-instance.Weight < capacity.Least
 }
 
 func (d *drain) minimum(g *model.GroupFacts) int {

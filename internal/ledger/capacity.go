@@ -22,6 +22,8 @@ type Capacity struct {
 	Live int
 	// Base is the value to raise from: the largest of the read, the last write and Live.
 	Base int
+	// Least is the lesser of the read and the last write, since another writer may have lowered the group in between.
+	Least int
 	// Unclear is set while a termination may or may not have happened.
 	Unclear bool
 
@@ -65,7 +67,7 @@ func (l *Ledger) CapacityOf(g *model.GroupFacts) Capacity {
 			count(c.zonesIfSpared, slot.Zone)
 		}
 	}
-	c.Base = max(g.Desired, c.Desired, c.Live)
+	c.Base, c.Least = max(g.Desired, c.Desired, c.Live), min(g.Desired, c.Desired)
 	return c
 }
 

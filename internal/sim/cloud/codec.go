@@ -71,9 +71,10 @@ func passes(filters []filter, fields, tags map[string]string) bool {
 			candidates = append(candidates, v)
 		}
 		for k, v := range tags {
-			if f.name == "tag-key" {
+			switch f.name {
+			case "tag-key":
 				candidates = append(candidates, k)
-			} else if f.name == "tag-value" || f.name == "tag:"+k {
+			case "tag-value", "tag:" + k:
 				candidates = append(candidates, v)
 			}
 		}
