@@ -33,8 +33,9 @@ e2e: control-plane
 	cd test && go test -count=1 -timeout=30m ./e2e $(ARGS)
 
 ## bench: every benchmark; CA=path also runs Cluster Autoscaler, and ARGS go to test/bench
-bench: control-plane bench-planner
+bench: control-plane
 	cd test && go run ./bench -out $(CURDIR)/.cache/bench $(if $(CA),-ca $(abspath $(CA))) $(ARGS)
+	$(MAKE) bench-planner
 
 ## bench-planner: the benchmarks that run in process
 bench-planner:
