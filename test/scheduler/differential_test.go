@@ -241,7 +241,7 @@ func (t *trial) play() {
 	var undo func()
 	for range 6 {
 		if undo == nil && t.g.chance(30) {
-			mark, saved := t.cluster.Mark(), t.state.clone()
+			mark, saved := t.cluster.Mark(), t.clone()
 			t.note("mark")
 			undo = func() {
 				t.cluster.Undo(mark)
