@@ -3,9 +3,12 @@
 package moto
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"strings"
@@ -53,8 +56,19 @@ func start(t *testing.T) sdk.Config {
 	}
 	return sdk.Config{
 		Region: "us-east-1", BaseEndpoint: sdk.String("http://" + address.String()), RetryMaxAttempts: 1,
-		Credentials: credentials.NewStaticCredentialsProvider("key", "secret", ""),
+		Credentials: credentials.NewStaticCredentialsProvider("key", "secret", ""), HTTPClient: ownBody{},
 	}
+}
+
+// ownBody gives the transport a copy of each request's body. The SDK closes its own when the reply's header comes, and if
+// the transport has yet to read to its end by then, as happens on loopback, it drops the connection under the reply.
+type ownBody struct{}
+
+func (ownBody) Do(request *http.Request) (*http.Response, error) {
+	if request.Body != nil {
+		request.Body = io.NopCloser(bytes.NewReader(must(io.ReadAll(request.Body))))
+	}
+	return http.DefaultClient.Do(request)
 }
 
 func must[T any](value T, err error) T {
