@@ -30,6 +30,10 @@ func seatsByNode(plan *model.Plan) map[model.NodeName][]*model.Pod {
 
 // rebook adds to each slot the pods that the plan has since seated on its spare room, so that they keep their seats.
 func (l *Launcher) rebook(plan *model.Plan) {
+	// Placements leave out the pods of retiring nodes, whose bookings would be lost.
+	if len(l.State.Retirements) > 0 {
+		return
+	}
 	seats := seatsByNode(plan)
 	for slot, node := range slotNodes(l.Snapshot) {
 		if node == nil || !slot.Usable.IsZero() || len(seats[node.Name]) == 0 {
