@@ -130,6 +130,10 @@ func (d *drain) tryTerminate() (*halt, attemptOutcome) {
 	defer d.Lock(d.f, group)()
 	d.waiting = false
 	g, err := d.Fresh(d.f, group, readAge)
+	if err == nil && g.Desired < d.CapacityOf(g).Desired {
+		// A read from before davit's own raise would pass for someone else's lowering, and cost the decrement.
+		g, err = d.Fresh(d.f, group, 0)
+	}
 	if err != nil {
 		return &halt{CodeDrainCallFailed.Because("could not read the node's group: %v", err), true}, tryAgain
 	}
